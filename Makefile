@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+KERNELS := $(shell find src -name '_[a-z]*.py' -o -name '*.pxd')
+
+.PHONY: demo test lint bench clean
+
+demo: .venv/built
+	$(BIN)/meanap eval examples/qrels.txt examples/run.txt
+
+test: .venv/with-test
+	$(BIN)/pytest -q -n auto --dist loadfile $(ARGS)
+
+lint: .venv/with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/built .venv/with-test .venv/with-rivals
+	$(BIN)/python -m benchmarks $(ARGS)
+
+clean:
+	rm -rf .venv build src/*.egg-info benchmarks/.cache
+	find src -name '*.so' -delete
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q 'setuptools>=77' 'Cython>=3.1'
+	$(BIN)/pip install -q --no-build-isolation -e .
+	touch $@
+
+.venv/built: .venv/installed $(KERNELS)
+	$(BIN)/python setup.py -q build_ext --inplace
+	touch $@
+
+.venv/with-rivals: .venv/installed $(wildcard benchmarks/requirements/*.txt)
+	$(BIN)/pip install -q $(addprefix -r ,$(wildcard benchmarks/requirements/*.txt))
+	touch $@
+
+# Asks for the extra's packages alone, so that the kernels are not compiled again.
+.venv/with-%: .venv/installed
+	sed -n '/^\[$*\]/,/^$$/p' src/meanap.egg-info/requires.txt | tail -n +2 > $@.txt
+	$(BIN)/pip install -q -r $@.txt
+	touch $@

@@ -1,0 +1,4 @@
+from meanap.cli.app import main
+
+if __name__ == "__main__":
+    main()

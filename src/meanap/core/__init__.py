@@ -1,0 +1,1 @@
+"""What every task shares: precision-recall curves, results, tables and errors."""

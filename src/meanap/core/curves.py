@@ -1,0 +1,84 @@
+"""Average precision, written once for every task.
+
+AP is the sum of the precision at each relevant item, divided by the number of relevant items.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from meanap.core import _curves, lists
+
+RECALL_LEVELS = {
+    "11": np.arange(11) / 10,
+    # These very floats are COCO's: ten of them lie just above k / 100.
+    "101": np.linspace(0, 1, 101),
+}
+INTERPOLATIONS = ("none", "all", *RECALL_LEVELS)
+
+
+@dataclass(frozen=True)
+class Curves:
+    """The precision-recall curves of many lists, as the points at which recall rises.
+
+    At each point, `found` is the amount of relevant items so far and `seen` the amount of all
+    items so far. For a plain ranking they are 1, 2, 3, ... and the ranks of the hits. With weights
+    they are sums of weights, and a tie that counts as one threshold is one point, at its end.
+    `offsets` (int64) delimits the lists; the other arrays are contiguous float64.
+
+    >>> Curves.of_ranks(np.array([2, 4, 5, 10]), np.array([0, 4]), [4]).average_precision()
+    array([0.5])
+    """
+
+    offsets: np.ndarray
+    found: np.ndarray
+    seen: np.ndarray
+    n_relevant: np.ndarray
+
+    @classmethod
+    def of_ranks(
+        cls, ranks: np.ndarray, offsets: np.ndarray, n_relevant: np.ndarray | list[float]
+    ) -> "Curves":
+        """The curves of lists whose hits lie at these rising ranks."""
+        found = lists.positions(offsets).astype(np.float64)
+        return cls(offsets, found, ranks.astype(np.float64), np.asarray(n_relevant, np.float64))
+
+    @property
+    def precision(self) -> np.ndarray:
+        """The precision at each point."""
+        return self.found / self.seen
+
+    @property
+    def recall(self) -> np.ndarray:
+        """The recall at each point."""
+        return lists.ratio(self.found, lists.spread(self.n_relevant, self.offsets))
+
+    @property
+    def interpolated_precision(self) -> np.ndarray:
+        """At each point, the highest precision at that recall or beyond."""
+        precision = self.precision
+        _curves.raise_to_best_later(self.offsets, precision)
+        return precision
+
+    def precision_at(self, levels: np.ndarray) -> np.ndarray:
+        """Interpolated precision at the first point whose recall reaches each rising level.
+
+        The shape is lists x levels; the value is 0 where recall never gets there.
+        """
+        out = np.empty((len(self.n_relevant), len(levels)))
+        levels = np.ascontiguousarray(levels, np.float64)
+        _curves.precision_at(self.offsets, self.found, self.seen, self.n_relevant, levels, out)
+        return out
+
+    def precision_sum(self, *, interpolated: bool = False) -> np.ndarray:
+        """Per list, the sum of the precision at each relevant item: AP before its division."""
+        out = np.empty(len(self.n_relevant))
+        precision = self.interpolated_precision if interpolated else self.precision
+        _curves.sum_over_hits(self.offsets, self.found, precision, out)
+        return out
+
+    def average_precision(self, interpolation: str = "none") -> np.ndarray:
+        """Each list's AP under one of `INTERPOLATIONS`; 0 for a list with nothing relevant."""
+        if interpolation in RECALL_LEVELS:
+            return self.precision_at(RECALL_LEVELS[interpolation]).mean(axis=1)
+        return lists.ratio(self.precision_sum(interpolated=interpolation == "all"), self.n_relevant)

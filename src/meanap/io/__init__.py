@@ -1,0 +1,1 @@
+"""Opening files, working out the layout of tables, and writing safely."""

@@ -1,0 +1,1 @@
+"""Results for people: export formats, charts and the HTML report."""
