@@ -1,0 +1,224 @@
+"""A table's columns as ids, text or numbers, with errors that name the row."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from meanap.core.errors import InputError, quote
+from meanap.core.threads import parallel
+from meanap.io.names import Choices, Roles, find_columns
+
+Column: TypeAlias = pa.ChunkedArray
+Place = Callable[[int], str]
+
+_GROUPED_THOUSANDS = r"^[^,]*$|^[-+]?[1-9]\d{0,2}(,\d{3})+$"
+_YES, _NO = "true|yes", "false|no"
+_NOT_A_NUMBER = "is not a number. Write a plain one, such as -1234.5, or remove the row."
+
+
+def is_text(column: Column) -> bool:
+    """Whether a column holds strings, with offsets of either width."""
+    return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
+
+
+def per_chunk(function: Callable[[pa.Array], pa.Array], column: Column) -> Column:
+    """Apply an Arrow function to a column's chunks on threads."""
+    return pa.chunked_array(parallel(function, column.chunks or [column.combine_chunks()]))
+
+
+def trimmed(column: Column) -> Column:
+    """Text as typed into a cell: without its padding, and missing if nothing else is there."""
+
+    def trim(chunk: pa.Array) -> pa.Array:
+        chunk = pc.utf8_trim_whitespace(chunk)
+        filled = pc.binary_length(chunk).cast(pa.bool_())
+        return pc.if_else(filled, chunk, None) if filled.false_count else chunk
+
+    return per_chunk(trim, column) if is_text(column) else column
+
+
+def first_true(flags: Column | pa.Array) -> int:
+    """The index of the first true flag."""
+    return pc.index(flags, True).as_py()
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Columns of equal length, by role.
+
+    `names` gives each one's header, and `place(row)` says where the user finds a row, as in
+    "row 7". `decimal_comma` says that "1,234" is a fraction here.
+    """
+
+    source: str
+    names: Mapping[str, str]
+    arrays: Mapping[str, Column]
+    place: Place
+    decimal_comma: bool = False
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.arrays
+
+    def __len__(self) -> int:
+        return len(next(iter(self.arrays.values()), ()))
+
+    def error(self, row: int, problem: str) -> InputError:
+        """An error about one row."""
+        return InputError(f"{self.source}, {self.place(int(row))}: {problem}")
+
+    def take(self, rows: np.ndarray) -> "Columns":
+        """Only the rows with these indices."""
+        arrays = {role: column.take(rows) for role, column in self.arrays.items()}
+        return replace(self, arrays=arrays, place=lambda row: self.place(int(rows[row])))
+
+    def without_empty_rows(self) -> "Columns":
+        """Only the rows with a value in some column."""
+        if not self.arrays or not all(column.null_count for column in self.arrays.values()):
+            return self
+        filled = reduce(pc.or_, (column.is_valid() for column in self.arrays.values()))
+        return self.take(np.flatnonzero(filled.to_numpy()))
+
+    def ids(self, role: str) -> Column:
+        """A column as strings or integers, none missing. Whole floats count as integers."""
+        return self._filled(role, self._labels(role))
+
+    def text(self, role: str, *, missing: str | None = None) -> Column:
+        """A column as strings. An empty cell is an error, unless `missing` stands in for it."""
+        column = self.ids(role) if missing is None else self._labels(role)
+        if not is_text(column):
+            column = per_chunk(lambda chunk: chunk.cast(pa.string()), column)
+        return column.fill_null(missing) if column.null_count else column
+
+    def numbers(self, role: str, *, missing: float | None = None) -> np.ndarray:
+        """A column as float64. An empty cell or NaN is an error, unless `missing` stands in."""
+        column, types = self._scalars(role), pa.types
+        if types.is_decimal(column.type) or types.is_temporal(column.type):
+            column = column.cast(pa.string())
+        if is_text(column):
+            column = self._parsed(role, column)
+        if missing is None:
+            self._filled(role, column)
+        values = np.asarray(column.cast(pa.float64(), safe=False))
+        if len(values) and np.isnan(values.min()):
+            if missing is None:
+                raise self._bad_cell(role, int(np.isnan(values).argmax()), _NOT_A_NUMBER)
+            values = np.where(np.isnan(values), missing, values)
+        return values
+
+    def _scalars(self, role: str) -> Column:
+        """A column without the encodings that Arrow, pandas and Polars may have given it."""
+        column, types = self.arrays[role], pa.types
+        if types.is_dictionary(column.type):
+            column = column.cast(column.type.value_type)
+        if types.is_nested(column.type):
+            raise InputError(
+                f"{self.source}: the column {quote(self.names[role])} holds lists or records. "
+                "Give one value in each row."
+            )
+        if types.is_null(column.type) or "binary" in str(column.type) or "view" in str(column.type):
+            return self._cast(role, column, pa.large_string(), "is not UTF-8 text. Decode it.")
+        return column
+
+    def _labels(self, role: str) -> Column:
+        column = self._scalars(role)
+        if is_text(column) or pa.types.is_integer(column.type):
+            return column
+        if isinstance(column.type, pa.BaseExtensionType):
+            return pa.chunked_array([[v and str(v) for v in column.to_pylist()]], pa.string())
+        if not pa.types.is_floating(column.type):
+            return column.cast(pa.string())
+        values = np.asarray(column)
+        if (rounded := np.abs(values) >= 2.0 ** (np.finfo(values.dtype).nmant + 1)).any():
+            raise self._bad_cell(
+                role,
+                int(rounded.argmax()),
+                "is a float too large to hold every digit of an id. Store ids as text or integers.",
+            )
+        whole = values == np.trunc(values)
+        integers = pa.array(np.where(whole, values, 0).astype(np.int64), mask=~whole)
+        if whole.all():
+            return pa.chunked_array([integers])
+        fractions = pa.array(values, from_pandas=True).cast(pa.string())
+        return pa.chunked_array([pc.coalesce(integers.cast(pa.string()), fractions)])
+
+    def _filled(self, role: str, column: Column) -> Column:
+        if column.null_count:
+            raise self.error(
+                first_true(column.is_null()),
+                f"{quote(self.names[role])} is empty. Fill it in or remove the row.",
+            )
+        return column
+
+    def _parsed(self, role: str, column: Column) -> Column:
+        try:
+            return per_chunk(lambda chunk: chunk.cast(pa.float64()), column)
+        except pa.ArrowInvalid:
+            column = pc.replace_substring(trimmed(column), "\N{MINUS SIGN}", "-")
+
+        def matches(pattern: str) -> Column:
+            return pc.match_substring_regex(column, pattern, ignore_case=True)
+
+        if pc.all(matches(f"^({_YES}|{_NO})$")).as_py():
+            return matches(_YES)
+        commas = pc.match_substring(column, ",")
+        if pc.any(commas).as_py():
+            if pc.any(pc.match_substring(column, ".")).as_py() or (
+                not self.decimal_comma and pc.all(matches(_GROUPED_THOUSANDS)).as_py()
+            ):
+                raise self._bad_cell(
+                    role,
+                    first_true(commas),
+                    "has a comma that could mark decimals or thousands. "
+                    "Write the column with one decimal mark and no thousands separators.",
+                )
+            column = pc.replace_substring(column, ",", ".")
+        return self._cast(role, column, pa.float64(), _NOT_A_NUMBER)
+
+    def _cast(self, role: str, column: Column, kind: pa.DataType, problem: str) -> Column:
+        try:
+            return column.cast(kind)
+        except pa.ArrowInvalid:
+            first, stop = 0, len(column)
+        # Arrow does not say which row it refused: halve the rows until one is left.
+        while stop - first > 1:
+            middle = (first + stop) // 2
+            try:
+                column[first:middle].cast(kind)
+                first = middle
+            except pa.ArrowInvalid:
+                stop = middle
+        raise self._bad_cell(role, first, problem)
+
+    def _bad_cell(self, role: str, row: int, problem: str) -> InputError:
+        value = quote(self.arrays[role][row].as_py())
+        return self.error(row, f"{value} under {quote(self.names[role])} {problem}")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table whose header is known. `load` gives the columns at some positions, once."""
+
+    source: str
+    names: list[str]
+    load: Callable[[list[int]], tuple[list[Column], Place]]
+    decimal_comma: bool = False
+
+    def find(
+        self, roles: Roles, columns: Choices | str | None = None, *, required: Iterable[str] = ()
+    ) -> dict[str, str]:
+        """The name of the column for each role that has one."""
+        return find_columns(self.names, roles, columns, required=required, source=self.source)
+
+    def read(self, names: Mapping[str, str]) -> Columns:
+        """The columns that `names` gives for each role, without the rows where all are empty."""
+        positions = {name: position for position, name in enumerate(self.names)}
+        wanted = list(dict.fromkeys(names.values()))
+        loaded, place = self.load([positions[name] for name in wanted])
+        by_name = dict(zip(wanted, loaded, strict=True))
+        arrays = {role: by_name[name] for role, name in names.items()}
+        return Columns(self.source, names, arrays, place, self.decimal_comma).without_empty_rows()

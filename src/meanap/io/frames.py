@@ -1,0 +1,104 @@
+"""Tables that know their columns' types: Parquet, pandas, Polars and Arrow."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+
+from meanap.core.errors import InputError, quote
+from meanap.io.cells import to_arrow
+from meanap.io.columns import Column, Sheet
+from meanap.io.files import Input
+
+
+def _typed(source: str, names: list[Any], read: Callable[[list[int]], list[Column]]) -> Sheet:
+    def place(row: int) -> str:
+        return f"row {row} (counting from 0)"
+
+    return Sheet(source, list(map(str, names)), lambda positions: (read(positions), place))
+
+
+def open_frame(frame: Any, source: str) -> Sheet:
+    """A pandas, Polars or Arrow table, or a dict of columns. Only what is read is converted."""
+    if isinstance(frame, Mapping):
+        if len({len(column) for column in frame.values()}) > 1:
+            lengths = ", ".join(
+                f"{quote(name)} has {len(cells):,}" for name, cells in frame.items()
+            )
+            raise InputError(f"{source} has columns of different lengths: {lengths}.")
+        names, columns = list(frame), list(frame.values())
+    elif hasattr(frame, "iloc"):
+        index = [name for name in frame.index.names if name is not None and name not in frame]
+        names = [*index, *frame.columns]
+        columns = [*map(frame.index.get_level_values, index), *(c for _, c in frame.items())]
+    elif hasattr(frame, "collect_schema"):
+        frame = frame.lazy().collect()
+        names, columns = frame.columns, frame.get_columns()
+    else:
+        table = pa.table(frame)
+        names, columns = table.column_names, table.columns
+    return _typed(source, names, lambda positions: [_column(columns[at]) for at in positions])
+
+
+def _column(values: Any) -> Column:
+    kind = str(getattr(values, "dtype", "")).lower()
+    if kind == "category":
+        values = values if values.dtype.categories.dtype != object else values.astype(object)
+        kind = str(values.dtype)
+    if kind == "object" or isinstance(values, list | tuple) or getattr(values, "ndim", 1) > 1:
+        return to_arrow(values.to_numpy() if hasattr(values, "to_numpy") else values)
+    if hasattr(values, "to_arrow"):
+        values = values.to_arrow()
+    array = values if isinstance(values, pa.ChunkedArray) else pa.array(values)
+    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+
+
+@contextmanager
+def _reading_parquet(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(
+            f"Cannot read {name} as Parquet: {quote(error, 200)}. "
+            "Check that it is whole and holds nothing but Parquet."
+        ) from None
+
+
+def open_parquet(file: Input) -> Sheet:
+    """A Parquet file."""
+    from pyarrow.parquet import ParquetFile
+
+    with _reading_parquet(file.name):
+        stream = pa.BufferReader(file.read()) if file.size is None else pa.OSFile(file.name)
+        parquet = ParquetFile(stream)
+        return _stored(file.name, parquet.schema_arrow.names, parquet.read)
+
+
+def open_parquet_folder(folder: str) -> Sheet:
+    """The Parquet files under a folder. A `key=value` folder adds a column of text."""
+    from pyarrow import dataset
+
+    with _reading_parquet(folder):
+        files = dataset.dataset(os.path.abspath(folder), partitioning="hive")
+        if not files.files:
+            raise InputError(f"{folder} is a folder without Parquet files. Give a file.")
+        schemas = [part.physical_schema for part in files.get_fragments()]
+        stored = pa.unify_schemas(schemas, promote_options="permissive")
+        keys = pa.schema((n, pa.string()) for n in files.schema.names if n not in stored.names)
+        files = dataset.dataset(
+            os.path.abspath(folder),
+            schema=pa.schema([*stored, *keys]),
+            partitioning=dataset.partitioning(keys, flavor="hive"),
+        )
+        return _stored(folder, files.schema.names, files.to_table)
+
+
+def _stored(source: str, names: list[str], table_of: Callable[..., pa.Table]) -> Sheet:
+    def read(positions: list[int]) -> list[Column]:
+        with _reading_parquet(source):
+            table = table_of(columns=[names[at] for at in positions])
+        return [table[names[at]] for at in positions]
+
+    return _typed(source, names, read)
