@@ -47,18 +47,6 @@ def system_name(path: FilePath) -> str:
     """
     if os.fspath(path) == "-":
         return "stdin"
-    formats = [
-        ".txt",
-        ".trec",
-        ".run",
-        ".res",
-        ".tsv",
-        ".csv",
-        ".json",
-        ".jsonl",
-        ".parquet",
-        ".xlsx",
-    ]
     return (
         _unpacked(path).stem
         if extension(path) in DATA_EXTENSIONS

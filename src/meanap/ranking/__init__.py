@@ -1,0 +1,1 @@
+"""Ranked lists against relevance judgments: search, RAG and recommendation."""

@@ -1,0 +1,1 @@
+"""Each form that qrels and runs come in, turned into the same columns."""
