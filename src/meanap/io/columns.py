@@ -1,5 +1,6 @@
 """A table's columns as ids, text or numbers, with errors that name the row."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -16,6 +17,7 @@ from meanap.io.names import Choices, Roles, find_columns
 Column: TypeAlias = pa.ChunkedArray
 Place = Callable[[int], str]
 
+_OTHER_TEXT = re.compile(r"null|string_view|\w*binary")
 _GROUPED_THOUSANDS = r"^[^,]*$|^[-+]?[1-9]\d{0,2}(,\d{3})+$"
 _YES, _NO = "true|yes", "false|no"
 _NOT_A_NUMBER = "is not a number. Write a plain one, such as -1234.5, or remove the row."
@@ -40,6 +42,17 @@ def trimmed(column: Column) -> Column:
         return pc.if_else(filled, chunk, None) if filled.false_count else chunk
 
     return per_chunk(trim, column) if is_text(column) else column
+
+
+def as_numpy(column: Column | pa.Array) -> np.ndarray:
+    """Numbers or flags as an array, with NaN where one is missing."""
+    chunks = getattr(column, "chunks", [column]) or [column.combine_chunks()]
+    if column.null_count or pa.types.is_boolean(column.type):
+        arrays = [chunk.to_numpy(zero_copy_only=False) for chunk in chunks]
+    else:
+        # Unlike `to_numpy`, this does not import pandas, which takes longer than most evaluations.
+        arrays = list(map(np.from_dlpack, chunks))
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def first_true(flags: Column | pa.Array) -> int:
@@ -81,7 +94,7 @@ class Columns:
         if not self.arrays or not all(column.null_count for column in self.arrays.values()):
             return self
         filled = reduce(pc.or_, (column.is_valid() for column in self.arrays.values()))
-        return self.take(np.flatnonzero(filled.to_numpy()))
+        return self.take(np.flatnonzero(as_numpy(filled)))
 
     def ids(self, role: str) -> Column:
         """A column as strings or integers, none missing. Whole floats count as integers."""
@@ -103,26 +116,31 @@ class Columns:
             column = self._parsed(role, column)
         if missing is None:
             self._filled(role, column)
-        values = np.asarray(column.cast(pa.float64(), safe=False))
+        values = as_numpy(column.cast(pa.float64(), safe=False))
         if len(values) and np.isnan(values.min()):
             if missing is None:
-                raise self._bad_cell(role, int(np.isnan(values).argmax()), _NOT_A_NUMBER)
+                raise self.bad_cell(role, int(np.isnan(values).argmax()), _NOT_A_NUMBER)
             values = np.where(np.isnan(values), missing, values)
         return values
 
-    def _scalars(self, role: str) -> Column:
+    def plain(self, role: str) -> Column:
         """A column without the encodings that Arrow, pandas and Polars may have given it."""
-        column, types = self.arrays[role], pa.types
-        if types.is_dictionary(column.type):
-            column = column.cast(column.type.value_type)
-        if types.is_nested(column.type):
+        column = self.arrays[role]
+        if pa.types.is_dictionary(column.type):
+            values = column.type.value_type
+            wide = pa.large_string() if pa.types.is_string_view(values) else values
+            column = column.cast(pa.dictionary(column.type.index_type, wide)).cast(wide)
+        if _OTHER_TEXT.match(str(column.type)):
+            return self._cast(role, column, pa.large_string(), "is not UTF-8 text. Decode it.")
+        return column
+
+    def _scalars(self, role: str) -> Column:
+        if pa.types.is_nested(self.arrays[role].type):
             raise InputError(
                 f"{self.source}: the column {quote(self.names[role])} holds lists or records. "
                 "Give one value in each row."
             )
-        if types.is_null(column.type) or "binary" in str(column.type) or "view" in str(column.type):
-            return self._cast(role, column, pa.large_string(), "is not UTF-8 text. Decode it.")
-        return column
+        return self.plain(role)
 
     def _labels(self, role: str) -> Column:
         column = self._scalars(role)
@@ -132,9 +150,9 @@ class Columns:
             return pa.chunked_array([[v and str(v) for v in column.to_pylist()]], pa.string())
         if not pa.types.is_floating(column.type):
             return column.cast(pa.string())
-        values = np.asarray(column)
+        values = as_numpy(column)
         if (rounded := np.abs(values) >= 2.0 ** (np.finfo(values.dtype).nmant + 1)).any():
-            raise self._bad_cell(
+            raise self.bad_cell(
                 role,
                 int(rounded.argmax()),
                 "is a float too large to hold every digit of an id. Store ids as text or integers.",
@@ -170,7 +188,7 @@ class Columns:
             if pc.any(pc.match_substring(column, ".")).as_py() or (
                 not self.decimal_comma and pc.all(matches(_GROUPED_THOUSANDS)).as_py()
             ):
-                raise self._bad_cell(
+                raise self.bad_cell(
                     role,
                     first_true(commas),
                     "has a comma that could mark decimals or thousands. "
@@ -192,9 +210,10 @@ class Columns:
                 first = middle
             except pa.ArrowInvalid:
                 stop = middle
-        raise self._bad_cell(role, first, problem)
+        raise self.bad_cell(role, first, problem)
 
-    def _bad_cell(self, role: str, row: int, problem: str) -> InputError:
+    def bad_cell(self, role: str, row: int, problem: str) -> InputError:
+        """An error about one cell, which it quotes."""
         value = quote(self.arrays[role][row].as_py())
         return self.error(row, f"{value} under {quote(self.names[role])} {problem}")
 
