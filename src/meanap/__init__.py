@@ -7,6 +7,12 @@ from meanap.core.lazy import exports
 if TYPE_CHECKING:
     from meanap.core.errors import InputError as InputError
     from meanap.core.result import Result as Result
+    from meanap.ranking.evaluation import evaluate as evaluate
+    from meanap.ranking.hits import Hits as Hits
+    from meanap.ranking.loading import load_qrels as load_qrels
+    from meanap.ranking.loading import load_run as load_run
+    from meanap.ranking.measures.registry import register_measure as register_measure
+    from meanap.ranking.single import average_precision as average_precision
 
 __version__ = "0.1.0"
 
@@ -15,5 +21,10 @@ __getattr__, __dir__, __all__ = exports(
     {
         "core.errors": ["InputError"],
         "core.result": ["Result"],
+        "ranking.evaluation": ["evaluate"],
+        "ranking.hits": ["Hits"],
+        "ranking.loading": ["load_qrels", "load_run"],
+        "ranking.measures.registry": ["register_measure"],
+        "ranking.single": ["average_precision"],
     },
 )

@@ -1,5 +1,7 @@
 """Many lists in one flat array: list `i` is `values[offsets[i]:offsets[i + 1]]`."""
 
+from typing import Any
+
 import numpy as np
 
 from meanap.core import _lists
@@ -75,8 +77,11 @@ def kept(mask: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return out
 
 
-def pick(offsets: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The item indices and the new offsets of the chosen lists, in the order given."""
+def pick(offsets: np.ndarray, chosen: np.ndarray | slice) -> tuple[Any, np.ndarray]:
+    """The items and the new offsets of the lists chosen by indices or `slice(first, stop)`."""
+    if isinstance(chosen, slice):
+        part = offsets[chosen.start : chosen.stop + 1]
+        return slice(part[0], part[-1]), part - part[0]
     starts = offsets[chosen]
     new = offsets_of(offsets[chosen + 1] - starts)
     return np.arange(new[-1]) + spread(starts - new[:-1], new), new

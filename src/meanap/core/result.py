@@ -136,17 +136,21 @@ class Result(Tabular):
 
     def list_table(self) -> Table:
         """One row per list, one column per measure."""
-        columns = [values.tolist() for values in self.values.values()]
+        columns = [
+            [int(v) if v.is_integer() else v for v in values.tolist()]
+            if isinstance(self._means.get(name), int)
+            else values.tolist()
+            for name, values in self.values.items()
+        ]
         return Table([self.unit, *self.values], list(zip(self.ids, *columns, strict=True)))
 
-    def tie_note(self, measure: str) -> list[str]:
-        """A sentence on the tie range of a measure, if the range changes a printed digit."""
-        low, high = map(show, self.ties.get(measure, (0.0, 0.0)))
-        if low == high:
-            return []
-        return [
-            f"Tied scores: another order would give a {self.label(measure)} of {low} to {high}."
+    def tie_note(self, *measures: str) -> list[str]:
+        """A sentence on the tie ranges of these measures, if any changes a printed digit."""
+        ends = {name: tuple(map(show, self.ties.get(name, (0.0, 0.0)))) for name in measures}
+        ranges = [
+            f"{self.label(n)} {low} to {high}" for n, (low, high) in ends.items() if low != high
         ]
+        return [f"Other orders of tied scores give {', '.join(ranges)}."] if ranges else []
 
     def to_frame(self) -> Any:
         """A pandas DataFrame with one row per list and one column per measure."""

@@ -3,12 +3,12 @@
 import os
 import sys
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from meanap.core.errors import InputError
+from meanap.core.errors import InputError, quote
 
 FilePath = str | os.PathLike[str]
 
@@ -54,6 +54,25 @@ def system_name(path: FilePath) -> str:
     )
 
 
+def system_names(paths: Sequence[FilePath]) -> list[str]:
+    """As `system_name`, but with as much of the path as tells apart files of one name.
+
+    >>> system_names(["old/run.txt", "new/run.txt", "bm25.txt"])
+    ['old/run', 'new/run', 'bm25']
+    """
+    names = [system_name(path) for path in paths]
+    with_folder = [
+        Path(Path(p).parent.name, n).as_posix() for p, n in zip(paths, names, strict=True)
+    ]
+    return [
+        next(
+            (forms[index] for forms in (names, with_folder) if forms.count(forms[index]) == 1),
+            os.fspath(path),
+        )
+        for index, path in enumerate(paths)
+    ]
+
+
 def decode(data: bytes, name: str) -> str:
     """UTF-8 bytes, with or without a byte-order mark, as text."""
     try:
@@ -84,23 +103,36 @@ class Input:
         self._stream = stream
         self._allowance = max(FREE_UNPACKED_BYTES, MAX_EXPANSION * packed_size)
         self._packed = packed_size > 0
+        self._taken = 0
         self.head = self._take(HEAD_BYTES).removeprefix(BOM_UTF8)
 
-    def _take(self, size: int) -> bytes:
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         try:
-            data = self._stream.read(size)
+            yield
         except OSError as error:
             remedy = "It is cut short, damaged or not what its extension says: fetch it again."
             raise InputError(
                 f"Cannot read {self.name}: {error}." + f" {remedy}" * self._packed
             ) from None
-        self._allowance -= len(data)
-        if self._packed and self._allowance < 0:
+        if self._packed and self._taken > self._allowance:
             raise InputError(
                 f"{self.name} unpacks to more than {MAX_EXPANSION} times its size. "
                 "If that is right, unpack it first."
             )
+
+    def _take(self, size: int) -> bytes:
+        with self._reading():
+            data = self._stream.read(size)
+            self._taken += len(data)
         return data
+
+    def read_into(self, buffer: Any) -> int:
+        """Fill a buffer with the bytes that come next after the head, and give their number."""
+        with self._reading():
+            size = self._stream.readinto(buffer)  # type: ignore[attr-defined]
+            self._taken += size
+        return size
 
     def read(self) -> bytes:
         """Everything, the head included."""
@@ -120,18 +152,26 @@ class Input:
 
     def json(self, shape: Any = Any) -> Any:
         """Everything, decoded as JSON into a msgspec type."""
-        import msgspec
+        return decode_json(self.read(), self.name, shape)
 
-        try:
-            return msgspec.json.decode(self.read(), type=shape)
-        except UnicodeDecodeError:
-            raise not_text(self.name) from None
-        except RecursionError:
-            raise InputError(f"{self.name} is nested too deeply to be read.") from None
-        except msgspec.DecodeError as error:
-            if b"\0" in self.head:
-                raise not_text(self.name) from None
-            raise InputError(f"{self.name}: {error}. Correct the JSON there.") from None
+
+def decode_json(data: bytes, name: str, shape: Any = Any) -> Any:
+    """JSON as a msgspec type. An error names the line and shows the text there."""
+    import msgspec
+
+    try:
+        return msgspec.json.decode(data, type=shape)
+    except RecursionError:
+        raise InputError(f"{name} is nested too deeply to be read.") from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        if "\0" in decode(data, name):
+            raise not_text(name) from None
+        problem, _, place = str(error).partition(" (byte ")
+        if place:
+            at = int(place.rstrip(")"))
+            name += f", line {len(data[: at + 1].splitlines())}"
+            problem += f" near {quote(data[max(at - 30, 0) : at + 20])}"
+        raise InputError(f"{name}: {problem}. Correct the JSON there.") from None
 
 
 @contextmanager

@@ -1,0 +1,31 @@
+from typing import Annotated
+
+import typer
+
+from meanap.cli.output import Format, emit, write
+
+
+def command(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="MEASURE", help="By default, all.")
+    ] = None,
+    format: Format = "table",
+) -> None:
+    """List the ranking measures with their parameters and definitions.
+
+    Write a measure as NAME(parameter=value,...)@cutoff. Each also takes judged_only=true.
+
+    \b
+    Examples:
+      meanap measures
+      meanap measures map ndcg_cut.10
+    """
+    from meanap.ranking.measures.names import parse_measures
+    from meanap.ranking.measures.registry import BUILT_IN, Catalogue
+
+    chosen = [measure.definition for measure in parse_measures(names)] if names else BUILT_IN
+    catalogue = Catalogue(list(dict.fromkeys(chosen)))
+    if format == "table":
+        write(f"{catalogue}\n")
+    else:
+        emit(catalogue, format)

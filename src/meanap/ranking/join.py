@@ -1,0 +1,81 @@
+"""Joins a run to the qrels: the one step that turns documents into hits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from meanap.core import lists, threads
+from meanap.core.errors import InputError, quote, sample
+from meanap.core.strings import Strings, look_up
+from meanap.ranking.hits import Hits, Judgments
+from meanap.ranking.inputs import CHUNK_ROWS, Qrels, Run, repeats
+from meanap.ranking.options import Options
+from meanap.ranking.order import Placed, place
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """The hits of every judged query, in the order of the qrels.
+
+    `run_query` is each query's index in the run, or -1 where the run lacks it.
+    """
+
+    hits: Hits
+    run_query: np.ndarray
+
+
+def join(qrels: Qrels, run: Run, options: Options) -> Joined:
+    """Find the rank of every judged document of a prepared run."""
+    run_query = qrels.rows.queries.index_in(run.rows.queries)
+    starts, stops = run.rows.bounds(run_query)
+    n_retrieved = stops - starts
+    tie_breaker: Strings | None = None if options.ties == "input" else run.rows.docs
+
+    def place_span(span: tuple[int, int]) -> Placed:
+        queries = slice(*span)
+        bounds = starts[queries], stops[queries]
+        found = look_up(run.rows.docs, bounds, qrels.rows.docs, qrels.rows.bounds(queries))
+        if found.n_repeats:
+            raise _repeated(run)
+        return place(run.rows.values, tie_breaker, bounds, found.key, ascending=run.ascending)
+
+    work = lists.offsets_of(n_retrieved) + qrels.rows.offsets
+    parts = threads.parallel(place_span, threads.spans(work, CHUNK_ROWS))
+
+    def column(name: str) -> np.ndarray:
+        if name == "grade":
+            return np.concatenate([grades[part.key] for part in parts])
+        return np.concatenate([getattr(part, name.replace("judgment", "key")) for part in parts])
+
+    grades = qrels.rows.values
+    judgments = Judgments(qrels.rows.offsets, grades, qrels.top_grade)
+    hits = Hits(lists.offsets_of(column("lengths")), column, n_retrieved, judgments)
+    return Joined(_narrowed(hits, options), run_query)
+
+
+def _narrowed(hits: Hits, options: Options) -> Hits:
+    if options.depth:
+        top = hits.top(options.depth)
+        hits = top.replaced(tie_last=np.minimum(top.tie_last, np.int64(options.depth)))
+        hits.n_retrieved = np.minimum(hits.n_retrieved, options.depth)
+    if options.recall_base == "retrieved":
+        hits.judgments = Judgments(hits.offsets, hits.grade, hits.judgments.top_grade)
+    return hits.judged_only() if options.judged_only else hits
+
+
+def _repeated(run: Run) -> InputError:
+    query, doc = map(quote, run.rows.name_row(repeats(run.rows)[0][0]))
+    return InputError(
+        f"{run.source}: document {doc} is ranked twice for query {query}. "
+        "Remove the repeat, or keep its best place with --duplicates best (duplicates='best')."
+    )
+
+
+def check_overlap(qrels: Qrels, run: Run, joined: Joined) -> None:
+    """Refuse a run that has rows, but none for a judged query."""
+    if len(run.rows.docs) and (joined.run_query < 0).all():
+        raise InputError(
+            f"No query of {run.source} is judged in {qrels.source}. The run has "
+            f"{sample(run.rows.queries)}; the qrels have {sample(qrels.rows.queries)}. "
+            "Use the same query ids in both."
+        )

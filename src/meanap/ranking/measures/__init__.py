@@ -1,0 +1,1 @@
+"""The measures: each is a small function of the hits."""
