@@ -1,0 +1,1 @@
+"""Questions asked of results: how a number arose, where it was lost, and whether it changed."""
