@@ -17,6 +17,10 @@ MAX_REPEATS = 7
 SECONDS_FOR_REPEATS = 3.0
 
 
+class Unavailable(Exception):
+    """A rival that cannot be installed here."""
+
+
 @dataclass(frozen=True)
 class Timing:
     seconds: float
@@ -162,7 +166,13 @@ class Row:
     def measure(self, seed: int, skip: list[str]) -> list[str]:
         folder = self.inputs(seed)
         ours = self.ours.time(folder)
-        rivals = {name: r.time(folder) for name, r in self.rivals.items() if name not in skip}
+        rivals = {}
+        for name, contender in self.rivals.items():
+            try:
+                if name not in skip:
+                    rivals[name] = contender.time(folder)
+            except Unavailable as reason:
+                print(f"{name} is left out: {reason}", file=sys.stderr)
         for name, rival in rivals.items():
             if None not in (self.tolerance, ours.value, rival.value) and not math.isclose(
                 ours.value, rival.value, abs_tol=self.tolerance
