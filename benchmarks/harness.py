@@ -42,11 +42,11 @@ def best_of(attempt: Callable[[], Timing]) -> Timing:
 def spawn(arguments: list, folder: Path) -> tuple[float, float, str]:
     """Wall seconds, peak megabytes and standard output of a process run in `folder`."""
     paths = os.pathsep.join([str(HERE.parent / "src"), str(HERE.parent)])
+    # An installed package has its bytecode, ours and the rivals' alike.
+    env = os.environ | {"PYTHONPATH": paths, "PYTHONDONTWRITEBYTECODE": ""}
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         start = time.perf_counter()
-        child = subprocess.Popen(
-            arguments, cwd=folder, stdout=out, stderr=err, env=os.environ | {"PYTHONPATH": paths}
-        )
+        child = subprocess.Popen(arguments, cwd=folder, stdout=out, stderr=err, env=env)
         _, child.returncode, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
         out.seek(0)

@@ -5,17 +5,15 @@ import os
 import sys
 from importlib import import_module
 from importlib.util import find_spec
-from types import ModuleType
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
 import meanap
-from meanap.core.errors import InputError
+from meanap.core.errors import InputError, quote, suggestion
 from meanap.core.table import printable
 
-# Each is a module or package of `meanap.cli`. A module has a function `command`, and may have
-# `SETTINGS` for Typer; a package is a group, whose own `COMMANDS` names its modules.
+# Each is a module of `meanap.cli` with a Click `command`, or a package with `COMMANDS` of its own.
 COMMANDS = [
     "eval", "explain", "diagnose", "reconcile", "compare", "report", "ab", "track", "gate",
     "history", "train", "rank", "fuse", "detection", "measures", "trec_eval",
@@ -33,40 +31,23 @@ BAD_INPUT = 2
 INTERRUPTED = 130
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"meanap {meanap.__version__}")
-        raise typer.Exit
+class _Group(click.Group):
+    """Imports only the command that is asked for."""
 
+    def __init__(self, package: str, names: list[str], **settings: Any) -> None:
+        super().__init__(package.rpartition(".")[2], **settings)
+        self.package, self.names = package, names
 
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
-    pass
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in self.names if find_spec(f"{self.package}.{name}")]
 
-
-def _group(package: str, names: list[str], arguments: list[str], help: str | None) -> typer.Typer:
-    """A group with only the command that was asked for, or with all of them when none was."""
-    group = typer.Typer(
-        help=help,
-        add_completion=False,
-        no_args_is_help=True,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    )
-    for name in arguments[:1] if arguments and arguments[0] in names else names:
-        if not find_spec(f"{package}.{name}"):
-            continue
-        module: ModuleType = import_module(f"{package}.{name}")
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in self.names:
+            ctx.fail(f"There is no command {quote(cmd_name)}.{suggestion(cmd_name, self.names)}")
+        module = import_module(f"{self.package}.{cmd_name}")
         if hasattr(module, "COMMANDS"):
-            inner = _group(module.__name__, module.COMMANDS, arguments[1:], module.__doc__)
-            group.add_typer(inner, name=name)
-        else:
-            group.command(name, **getattr(module, "SETTINGS", {}))(module.command)
-    return group
+            return _Group(module.__name__, module.COMMANDS, help=module.__doc__)
+        return module.command
 
 
 def _fail(message: str) -> int:
@@ -76,21 +57,22 @@ def _fail(message: str) -> int:
 
 def run(arguments: list[str]) -> int:
     """Run one command line and give its exit status."""
-    app = _group("meanap.cli", COMMANDS, arguments, HELP)
-    app.callback()(_root)
+    settings = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    app = _Group("meanap.cli", COMMANDS, help=HELP, context_settings=settings)
+    click.version_option(meanap.__version__, message="meanap %(version)s")(app)
     try:
-        typer.main.get_command(app).main(arguments, prog_name="meanap")
-    except SystemExit as stop:
-        return int(stop.code or 0)
+        return app.main(arguments, prog_name="meanap", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+        return BAD_INPUT
     except InputError as error:
         return _fail(str(error))
     except MemoryError:
         return _fail("Out of memory. Score fewer queries or images at a time.")
     except OSError as error:
         return _fail(f"{error.filename or 'Cannot go on'}: {error.strerror or error}.")
-    except KeyboardInterrupt:
+    except (click.Abort, KeyboardInterrupt):
         return INTERRUPTED
-    return 0
 
 
 def main() -> None:

@@ -1,26 +1,25 @@
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from meanap.cli.flags import with_flags
-from meanap.cli.options import Measures, QrelsPath, RunPaths, ranking_flags, score_runs
-from meanap.cli.output import Format, emit
+from meanap.cli.options import measure_flag, ranking_flags, score_runs
+from meanap.cli.output import emit, format_flag
 
 
-@with_flags(ranking_flags)
+@click.command()
+@click.argument("qrels")
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True)
+@measure_flag
+@click.option("--per-query", "-q", is_flag=True, help="Also print each query's values.")
+@format_flag
+@ranking_flags
 def command(
-    qrels: QrelsPath,
-    runs: RunPaths,
-    measure: Measures = None,
-    per_query: Annotated[
-        bool, typer.Option("--per-query", "-q", help="Also print each query's values.")
-    ] = False,
-    format: Format = "table",
-    **options: Any,
+    qrels: str, runs: list[str], measures: list[str], per_query: bool, format: str, **options: Any
 ) -> None:
     """Score runs against relevance judgments.
 
     By default it prints MAP, MRR, nDCG@10, P@10 and R@100; `meanap measures` lists the rest.
+    A file may be compressed, or - for standard input.
 
     \b
     Examples:
@@ -31,5 +30,5 @@ def command(
     """
     from meanap.core.result import Evaluation
 
-    results = score_runs(qrels, runs, measure, options, keep_runs=False)
+    results = score_runs(qrels, runs, measures, options, keep_runs=False)
     emit(Evaluation(results, per_list=per_query), format)

@@ -1,30 +1,37 @@
 """Lets many commands share one set of flags."""
 
-import inspect
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+import click
+
 Command = Callable[..., None]
 
 
-def with_flags(declaration: Callable[..., None]) -> Callable[[Command], Command]:
-    """Add the parameters of `declaration` to a command that ends in `**options`.
+def one_of(*choices: str) -> click.Choice:
+    """The type of a flag that takes one of these words, in any letter case."""
+    return click.Choice(choices, case_sensitive=False)
+
+
+def shared_flags(*flags: click.Option) -> Callable[[Command], Command]:
+    """A decorator that adds flags to a command that ends in `**options`. Put it next to the `def`.
 
     The command receives those that the user set, so that the library's defaults are the only ones.
     """
-    shared = inspect.signature(declaration).parameters
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def flagged(**given: Any) -> None:
-            unset = {name for name, flag in shared.items() if given[name] == flag.default}
+            source = click.get_current_context().get_parameter_source
+            default = click.core.ParameterSource.DEFAULT
+            unset = {flag.name for flag in flags if source(flag.name or "") is default}
             command(**{name: value for name, value in given.items() if name not in unset})
 
-        own = inspect.signature(command).parameters.values()
-        parameters = [p for p in own if p.kind is not p.VAR_KEYWORD] + list(shared.values())
-        flagged.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        flagged.__annotations__ = {p.name: p.annotation for p in parameters}
+        flagged.__dict__["__click_params__"] = [
+            *getattr(command, "__click_params__", []),
+            *reversed(flags),
+        ]
         return flagged
 
     return decorate

@@ -1,16 +1,12 @@
-from typing import Annotated
+import click
 
-import typer
-
-from meanap.cli.output import Format, emit, write
+from meanap.cli.output import emit, format_flag, write
 
 
-def command(
-    names: Annotated[
-        list[str] | None, typer.Argument(metavar="MEASURE", help="By default, all.")
-    ] = None,
-    format: Format = "table",
-) -> None:
+@click.command()
+@click.argument("names", metavar="[MEASURE]...", nargs=-1)
+@format_flag
+def command(names: list[str], format: str) -> None:
     """List the ranking measures with their parameters and definitions.
 
     Write a measure as NAME(parameter=value,...)@cutoff. Each also takes judged_only=true.

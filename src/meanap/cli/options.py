@@ -1,85 +1,73 @@
-"""The arguments and flags that every ranking command shares."""
+"""The flags that every ranking command shares."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
+from click import Option
 
+from meanap.cli.flags import one_of, shared_flags
 from meanap.core.errors import InputError, quote
 from meanap.io.files import system_names
 
 if TYPE_CHECKING:
     from meanap.ranking.result import RankingResult
 
-QrelsPath = Annotated[str, typer.Argument(metavar="QRELS", help="Relevance judgments.")]
-RunPath = Annotated[str, typer.Argument(metavar="RUN", help="Rankings; - reads standard input.")]
-RunPaths = Annotated[
-    list[str], typer.Argument(metavar="RUN", help="Rankings; - reads standard input.")
-]
-Measures = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--measure",
-        "-m",
-        metavar="MEASURE",
-        help="A measure, such as MAP@10; repeat for more. FILE.py:NAME runs your own function.",
+measure_flag = click.option(
+    "--measure",
+    "-m",
+    "measures",
+    multiple=True,
+    metavar="MEASURE",
+    help="A measure, such as MAP@10; repeat for more. FILE.py:NAME runs your own function.",
+)
+
+# Each is the keyword of `meanap.evaluate` with the same name.
+ranking_flags = shared_flags(
+    Option(
+        ["--rel"], type=float, metavar="GRADE", help="Lowest relevant grade. [default: above 0]"
     ),
-]
-
-
-def _flag(help: str, metavar: str | None = None) -> Any:
-    return typer.Option(help=help, metavar=metavar, case_sensitive=False, show_default=False)
-
-
-def _switch(name: str, help: str) -> Any:
-    return typer.Option(name, help=help, show_default=False)
-
-
-def ranking_flags(
-    *,
-    rel: Annotated[
-        float | None, _flag("Lowest relevant grade. [default: any above 0]", "GRADE")
-    ] = None,
-    missing: Annotated[
-        Literal["zero", "skip"] | None, _flag("A judged query that the run lacks. [default: zero]")
-    ] = None,
-    no_relevant: Annotated[
-        Literal["zero", "skip", "one"] | None,
-        _flag("A query with nothing relevant. [default: zero]"),
-    ] = None,
-    order: Annotated[
-        Literal["descending", "ascending"] | None,
-        _flag("Highest or lowest first. [default: scores descend, ranks and distances ascend]"),
-    ] = None,
-    ties: Annotated[
-        Literal["id", "input", "expected", "best", "worst", "threshold"] | None,
-        _flag("Order of tied scores. [default: id, descending as in trec_eval]"),
-    ] = None,
-    duplicates: Annotated[
-        Literal["error", "best"] | None, _flag("A document ranked twice. [default: error]")
-    ] = None,
-    judged_only: Annotated[
-        bool, _switch("--judged-only", "Remove unjudged documents and close up the ranks.")
-    ] = False,
-    drop_self_hits: Annotated[
-        bool, _switch("--drop-self-hits", "Remove a document whose id is its query's.")
-    ] = False,
-    parent_sep: Annotated[
-        str | None, _flag("Score chunks such as doc7#2 as their documents.", "SEPARATOR")
-    ] = None,
-    exclude: Annotated[
-        str | None, _flag("Documents to remove from each ranking, in any form of qrels.", "FILE")
-    ] = None,
-    depth: Annotated[int | None, _flag("Cut each ranking at this rank first.", "RANK")] = None,
-    score_bits: Annotated[
-        int | None, _flag("32 rounds scores as pytrec_eval does. [default: 64]", "BITS")
-    ] = None,
-    recall_base: Annotated[
-        Literal["judged", "retrieved"] | None,
-        _flag("Which relevant documents R counts. [default: judged]"),
-    ] = None,
-) -> None:
-    """Declares the flags; each is the keyword of `meanap.evaluate` with the same name."""
+    Option(
+        ["--missing"],
+        type=one_of("zero", "skip"),
+        help="A judged query that the run lacks. [default: zero]",
+    ),
+    Option(
+        ["--no-relevant"],
+        type=one_of("zero", "skip", "one"),
+        help="A query with nothing relevant. [default: zero]",
+    ),
+    Option(
+        ["--order"],
+        type=one_of("descending", "ascending"),
+        help="Highest or lowest first. [default: scores descend, ranks and distances ascend]",
+    ),
+    Option(
+        ["--ties"],
+        type=one_of("id", "input", "expected", "best", "worst", "threshold"),
+        help="Order of tied scores. [default: id, descending as in trec_eval]",
+    ),
+    Option(
+        ["--duplicates"],
+        type=one_of("error", "best"),
+        help="A document ranked twice. [default: error]",
+    ),
+    Option(["--judged-only"], is_flag=True, help="Remove unjudged documents; close up the ranks."),
+    Option(["--drop-self-hits"], is_flag=True, help="Remove a document whose id is its query's."),
+    Option(
+        ["--parent-sep"], metavar="TEXT", help="Score chunks such as doc7#2 as their documents."
+    ),
+    Option(["--exclude"], metavar="FILE", help="Documents to remove, in any form of qrels."),
+    Option(["--depth"], type=int, metavar="RANK", help="Cut each ranking at this rank first."),
+    Option(
+        ["--score-bits"], type=int, metavar="[64|32]", help="32 rounds scores as pytrec_eval does."
+    ),
+    Option(
+        ["--recall-base"],
+        type=one_of("judged", "retrieved"),
+        help="Which relevant documents R counts. [default: judged]",
+    ),
+)
 
 
 def score_runs(

@@ -2,19 +2,22 @@
 
 import os
 import sys
-from typing import Annotated, Literal
 
-import typer
+import click
 
+from meanap.cli.flags import one_of
 from meanap.core.errors import InputError
 from meanap.core.table import Tabular, printable
 
 PIPE_CLOSED = 141
 
-Format = Annotated[
-    Literal["table", "json", "csv", "markdown", "latex"],
-    typer.Option("--format", "-f", case_sensitive=False, help="How to print the results."),
-]
+format_flag = click.option(
+    "--format",
+    "-f",
+    type=one_of("table", "json", "csv", "markdown", "latex"),
+    default="table",
+    help="How to print the results.",
+)
 
 
 def write(text: str) -> None:
@@ -26,7 +29,7 @@ def write(text: str) -> None:
         # What is left in the buffer would fail again, and noisily, at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
-            raise typer.Exit(PIPE_CLOSED) from None
+            raise click.exceptions.Exit(PIPE_CLOSED) from None
         raise InputError(f"Cannot write the results: {error.strerror}.") from None
 
 
