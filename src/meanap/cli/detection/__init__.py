@@ -1,0 +1,3 @@
+"""Score object detectors: boxes, masks and keypoints under COCO, VOC or LVIS rules."""
+
+COMMANDS = ["eval", "explain", "diagnose", "reconcile", "compare", "report", "track", "gate"]
