@@ -74,6 +74,8 @@ def score_detections(truth: str, paths: Sequence[str], options: dict[str, Any]) 
     options = dict(options)
     reading = {name: options.pop(name, None) for name in ("split", "image_sizes")}
     loaded = load_truth(truth, box_format=options.get("box_format"), **reading)
-    names = system_names(paths) if len(paths) > 1 else [None]
-    named = zip(paths, names, strict=True)
-    return [evaluate(loaded, path, **{"name": name} | options) for path, name in named]
+    results = [evaluate(loaded, path, **options) for path in paths]
+    if len({result.name for result in results}) < len(results):
+        for result, name in zip(results, system_names(paths), strict=True):
+            result.name = name
+    return results
