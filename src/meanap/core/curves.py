@@ -4,7 +4,7 @@ AP is the sum of the precision at each relevant item, divided by the number of r
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -37,7 +37,7 @@ class Curves:
     found: np.ndarray
     seen: np.ndarray
     n_relevant: np.ndarray
-    n_seen: Callable[[], np.ndarray] | None = None
+    n_seen: Callable[[], np.ndarray] | None = field(default=None, kw_only=True)
 
     @classmethod
     def of_ranks(
