@@ -143,10 +143,12 @@ def _object_shapes(objects: Records, sizes: np.ndarray, image: np.ndarray, kind:
     return columns.with_areas(shapes, objects.numbers("area"), objects.where)
 
 
-def read_detections(batches: Iterable[list], name: str, kind: str) -> Found:
+def read_detections(
+    batches: Iterable[list], name: str, kind: str, *, sized_by_box: bool = False
+) -> Found:
     """Records with `image_id`, `category_id`, `score` and a shape, in batches."""
     where = partial(place, name, "detection")
-    reader, count = ShapeReader(kind, where), 0
+    reader, count = ShapeReader(kind, where, sized_by_box=sized_by_box), 0
     image_ids: dict[Any, int] = {}
     class_ids: dict[Any, int] = {}
     stems: dict[int, str] = {}

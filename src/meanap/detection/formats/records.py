@@ -1,7 +1,7 @@
 """Columns from COCO's records, one dict or struct per object or detection."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -83,18 +83,20 @@ class ShapeReader:
     """Collects the shapes of records that come in batches.
 
     Where boxes are asked for and the first record has none, they span its mask or keypoints.
+    A mask is sized by its pixels, or if `sized_by_box` by the record's box where there is one.
     """
 
-    def __init__(self, kind: str, where: Where) -> None:
+    def __init__(self, kind: str, where: Where, *, sized_by_box: bool = False) -> None:
         self.kind = self.source = kind
         self.where = where
+        self._reads_boxes = kind != "mask" or sized_by_box
         self._boxed = kind == "box"
         self._parts: dict[str, list] = {}
         self._n_points = 1
 
     def add(self, records: Records) -> None:
         if not self._parts and records.items:
-            self._boxed = self.kind != "mask" and records.has("bbox")
+            self._boxed = self._reads_boxes and records.has("bbox")
             if self.kind == "box" and not self._boxed:
                 others = {"mask": "segmentation", "keypoints": "keypoints"}.items()
                 self.source = next((kind for kind, name in others if records.has(name)), "box")
@@ -146,6 +148,8 @@ class ShapeReader:
         if self.source == "mask":
             wanted = image_sizes[image]
             shapes = columns.mask_shapes(lambda: self._masks(wanted), wanted, self.where)
+            if self._boxed:
+                shapes = replace(columns.box_shapes(boxes, self.where), masks=shapes.masks)
         else:
             points = self._joined("points", self._n_points, 3)
             shapes = columns.keypoint_shapes(points, boxes if self._boxed else None, self.where)
