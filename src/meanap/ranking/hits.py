@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from meanap.ranking.order import sort_lists
 Cutoff = int | np.ndarray | None
 Weight = Callable[[np.ndarray], np.ndarray]
 
-COLUMNS = ("rank", "tie_first", "tie_last", "judgment")
+COLUMNS = ("rank", "tie_first", "tie_last", "judgment", "grade")
 
 
 def is_relevant(grades: np.ndarray, rel: float | None) -> np.ndarray:
@@ -76,6 +76,10 @@ class Hits:
         n_retrieved = np.array([ranks[-1] if len(ranks) else 0 for ranks in rankings])
         judgments = Judgments(judged, np.broadcast_to(1.0, judged[-1]), 1.0)
         return cls(offsets, columns.__getitem__, n_retrieved, judgments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        columns = {name: self.column(name) for name in COLUMNS}
+        return type(self), (self.offsets, columns.__getitem__, self.n_retrieved, self.judgments)
 
     @property
     def rank(self) -> np.ndarray:
@@ -177,7 +181,7 @@ class Hits:
         positive = self.judgments.grades > 0
         offsets = lists.kept(positive, self.judgments.offsets)
         grades = self.judgments.grades[positive]
-        columns = dict.fromkeys(COLUMNS[:-1], lists.positions(offsets))
+        columns = dict.fromkeys(COLUMNS[:3], lists.positions(offsets))
         columns["grade"] = grades[sort_lists(grades, offsets)]
         return Hits(offsets, columns.__getitem__, np.diff(offsets), self.judgments)
 

@@ -181,8 +181,9 @@ def _problem(line: bytes, layout: Layout) -> str:
         if b"," in line or b";" in line:
             remedy = "Put spaces or tabs between fields, or give the file a header row."
         return f"{quote(line)} has {len(fields)} of {layout}. {remedy}"
-    value = fields[layout.fields.index(layout.value)]
-    if len(fields) > len(layout.fields) and (_is_number(value) or _is_number(fields[-1])):
+    position = layout.fields.index(layout.value)
+    value = fields[position]
+    if len(fields) > len(layout.fields) and any(map(_is_number, fields[position:])):
         return (
             f"{quote(line)} has {len(fields)} fields instead of {layout}. "
             "If ids hold spaces, save the file as TSV or CSV with a header row."
