@@ -8,9 +8,14 @@ from meanap.cli.output import emit, format_flag
 
 @click.command()
 @click.argument("qrels")
-@click.argument("runs", metavar="RUN...", nargs=-1, required=True)
+@click.argument("runs", metavar="RUN...", nargs=-1)
 @measure_flag
 @click.option("--per-query", "-q", is_flag=True, help="Also print each query's values.")
+@click.option(
+    "--by",
+    metavar="FILE|COLUMN",
+    help="Also print means for groups of queries: a table of their attributes, or a qrels column.",
+)
 @format_flag
 @ranking_flags
 def command(
@@ -19,7 +24,8 @@ def command(
     """Score runs against relevance judgments.
 
     By default it prints MAP, MRR, nDCG@10, P@10 and R@100; `meanap measures` lists the rest.
-    A file may be compressed, or - for standard input.
+    A file may be compressed, or - for standard input. A table with both labels and scores
+    needs no RUN.
 
     \b
     Examples:
@@ -27,8 +33,14 @@ def command(
       meanap eval qrels.txt runs/*.gz -m MAP@10 -m 'nDCG(gain=exp)@10' --format markdown
       meanap eval qrels.txt run.txt --rel 2 --per-query --format csv
       meanap eval qrels.tsv chunks.json --parent-sep '#' -m R@5
+      meanap eval test.parquet recommended.csv --rel 4 --exclude train.parquet
+      meanap eval rag-log.jsonl --by language
     """
     from meanap.core.result import Evaluation
 
     results = score_runs(qrels, runs, measures, options, keep_runs=False)
+    if results[0].groups:
+        from meanap.ranking.groups import GroupedEvaluation
+
+        return emit(GroupedEvaluation(results, per_list=per_query), format)
     emit(Evaluation(results, per_list=per_query), format)

@@ -57,6 +57,11 @@ ranking_flags = shared_flags(
     Option(
         ["--parent-sep"], metavar="TEXT", help="Score chunks such as doc7#2 as their documents."
     ),
+    Option(
+        ["--parent"],
+        metavar="FILE|COLUMN",
+        help="The same, from a table of chunk and parent, or from a column of the run.",
+    ),
     Option(["--exclude"], metavar="FILE", help="Documents to remove, in any form of qrels."),
     Option(["--depth"], type=int, metavar="RANK", help="Cut each ranking at this rank first."),
     Option(
@@ -66,6 +71,18 @@ ranking_flags = shared_flags(
         ["--recall-base"],
         type=one_of("judged", "retrieved"),
         help="Which relevant documents R counts. [default: judged]",
+    ),
+    Option(
+        ["--like"],
+        metavar="TOOL",
+        help="Follow another tool's conventions, such as spark; `meanap reconcile` lists them.",
+    ),
+    Option(
+        ["--columns"],
+        multiple=True,
+        callback=lambda _context, _flag, given: ",".join(given),
+        metavar="ROLE=NAME,...",
+        help="Columns with unusual names, as in query=shopper,doc=sku,score=p,relevance=bought.",
     ),
 )
 
@@ -78,20 +95,18 @@ def score_runs(
     *,
     keep_runs: bool = True,
 ) -> list["RankingResult"]:
-    """Score each run against qrels that are read once."""
-    from meanap.ranking.evaluation import evaluate
-    from meanap.ranking.loading import load_qrels
+    """Score each run against qrels that are read once. A run may be the qrels' own table."""
+    from meanap.ranking.evaluation import evaluate, shared_inputs
     from meanap.ranking.measures.names import parse_measures
 
     if [qrels, *runs].count("-") > 1:
         raise InputError("Standard input can be read only once. Give - for one file at most.")
     chosen = parse_measures(list(map(_with_own_function, measures)) if measures else None)
-    judgments = load_qrels(qrels)
-    if "exclude" in options:
-        options = options | {"exclude": load_qrels(options["exclude"])}
+    judgments, options = shared_inputs(qrels, options)
     results = []
-    for run, name in zip(runs, system_names(runs), strict=True):
-        results.append(evaluate(judgments, run, chosen, name=name, **options))
+    for run, name in zip(runs or [qrels], system_names(runs or [qrels]), strict=True):
+        own = run == qrels and (judgments.sheet or not runs)
+        results.append(evaluate(judgments, None if own else run, chosen, name=name, **options))
         if not keep_runs:
             results[-1].drop_run()
     return results

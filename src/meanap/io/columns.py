@@ -11,11 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from meanap.core.errors import InputError, quote
+from meanap.core.strings import Strings
 from meanap.core.threads import parallel
 from meanap.io.names import Choices, Roles, find_columns
 
 Column: TypeAlias = pa.ChunkedArray
 Place = Callable[[int], str]
+
+PIECE_ROWS = 1 << 19
 
 _OTHER_TEXT = re.compile(r"null|string_view|\w*binary")
 _GROUPED_THOUSANDS = r"^[^,]*$|^[-+]?[1-9]\d{0,2}(,\d{3})+$"
@@ -28,9 +31,20 @@ def is_text(column: Column) -> bool:
     return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
 
 
+def is_list(column: Column) -> bool:
+    """Whether each cell holds several values: a list, or a mapping."""
+    return pa.types.is_nested(column.type)
+
+
 def per_chunk(function: Callable[[pa.Array], pa.Array], column: Column) -> Column:
     """Apply an Arrow function to a column's chunks on threads."""
-    return pa.chunked_array(parallel(function, column.chunks or [column.combine_chunks()]))
+    return pa.chunked_array(parallel(function, _pieces(column)))
+
+
+def _pieces(column: Column) -> list[pa.Array]:
+    starts = ((chunk, range(0, len(chunk), PIECE_ROWS)) for chunk in column.chunks)
+    pieces = [chunk.slice(start, PIECE_ROWS) for chunk, each in starts for start in each]
+    return pieces or [column.combine_chunks()]
 
 
 def trimmed(column: Column) -> Column:
@@ -107,6 +121,34 @@ class Columns:
             column = per_chunk(lambda chunk: chunk.cast(pa.string()), column)
         return column.fill_null(missing) if column.null_count else column
 
+    def strings(self, role: str) -> Strings:
+        """A column as ids in the kernels' layout."""
+        column = self.ids(role)
+        if is_text(column) or pa.types.is_uint64(column.type):
+            return Strings.of_arrow(column.cast(pa.large_string()).combine_chunks())
+        return Strings.of_integers(as_numpy(column))
+
+    def stretches(self, role: str) -> tuple[Strings, np.ndarray, np.ndarray]:
+        """A column's distinct ids, and for each stretch of equal rows its id's index and length."""
+
+        def squeeze(chunk: pa.Array) -> tuple[pa.Array, np.ndarray]:
+            coded = pa.types.is_dictionary(chunk.type)
+            runs = pc.run_end_encode(chunk.indices if coded else chunk, run_end_type=pa.int64())
+            heads = type(chunk).from_arrays(runs.values, chunk.dictionary) if coded else runs.values
+            return heads, np.diff(as_numpy(runs.run_ends), prepend=0)
+
+        column = self.arrays[role]
+        column = column if pa.types.is_dictionary(column.type) else self.ids(role)
+        heads, parts = zip(*parallel(squeeze, _pieces(column)), strict=True)
+        lengths = np.concatenate(parts)
+        firsts = replace(
+            self,
+            arrays={role: pa.chunked_array(heads)},
+            place=lambda stretch: self.place(int(lengths[:stretch].sum())),
+        )
+        coded = firsts.ids(role).combine_chunks().dictionary_encode()
+        return Strings.of_arrow(coded.dictionary), as_numpy(coded.indices).astype(np.int64), lengths
+
     def numbers(self, role: str, *, missing: float | None = None) -> np.ndarray:
         """A column as float64. An empty cell or NaN is an error, unless `missing` stands in."""
         column, types = self._scalars(role), pa.types
@@ -135,7 +177,7 @@ class Columns:
         return column
 
     def _scalars(self, role: str) -> Column:
-        if pa.types.is_nested(self.arrays[role].type):
+        if is_list(self.arrays[role]):
             raise InputError(
                 f"{self.source}: the column {quote(self.names[role])} holds lists or records. "
                 "Give one value in each row."

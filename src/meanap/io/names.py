@@ -76,7 +76,11 @@ def find_columns(
     found: dict[str, str] = {}
     for role in [*chosen, *(role for role in roles if role not in chosen)]:
         if role in chosen:
-            fitting = _named(names, chosen[role], source)
+            if not (fitting := named(names, chosen[role])):
+                raise InputError(
+                    f"{source} has no column {' or '.join(map(quote, chosen[role]))}. Its columns "
+                    f"are {sample(names, SHOWN_NAMES)}." + suggestion("".join(chosen[role]), names)
+                )
         else:
             fitting = [n for n in names if usual.get(plain(n)) == role and n not in found.values()]
         if len(fitting) > 1:
@@ -103,12 +107,10 @@ def no_column(names: Sequence[str], role: str, roles: Roles, source: str) -> Inp
     )
 
 
-def _named(names: Sequence[str], wanted: Sequence[str], source: str) -> list[str]:
+def named(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """The columns that have the first of the wanted names that any has, exactly if possible."""
     for name in wanted:
         exact = [other for other in names if other == name]
         if fitting := exact or [other for other in names if plain(other) == plain(name)]:
             return fitting
-    raise InputError(
-        f"{source} has no column {' or '.join(map(quote, wanted))}. "
-        f"Its columns are {sample(names, SHOWN_NAMES)}." + suggestion("".join(wanted[:1]), names)
-    )
+    return []

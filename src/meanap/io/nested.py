@@ -11,18 +11,13 @@ import pyarrow.compute as pc
 
 from meanap.core import lists
 from meanap.io.cells import to_arrow
-from meanap.io.columns import Column, Columns, as_numpy, first_true, is_text, trimmed
+from meanap.io.columns import Column, Columns, as_numpy, first_true, is_list, is_text, trimmed
 
 _BRACKETED = r"(?s)^(?:\[(.*)\]|\{(.*)\}|\((.*)\)|set\(\))$"
 _NUMPY_SCALAR = r"np\.\w+\(([^()]*)\)"
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
 _SEPARATORS = "|;,"
 _REMEDY = 'Write each list as JSON, as in ["a", "b"].'
-
-
-def is_list(column: Column) -> bool:
-    """Whether each cell is a list or a map."""
-    return pa.types.is_nested(column.type) and not pa.types.is_struct(column.type)
 
 
 def explode(table: Columns, role: str) -> tuple[np.ndarray, Columns]:

@@ -1,21 +1,31 @@
 """`meanap.evaluate`."""
 
+import os
+from dataclasses import replace
 from typing import Any
 
-from meanap.ranking.loading import load_qrels, load_run
+from meanap.core.errors import InputError, quote, sample
+from meanap.io.files import is_path
+from meanap.io.names import chosen_names, named
+from meanap.ranking.formats.roles import ROLES, check_chosen
+from meanap.ranking.inputs import Qrels, Run
+from meanap.ranking.loading import read_excluded, read_qrels, read_run, read_single_table
+from meanap.ranking.measures.definition import EXPECTED
 from meanap.ranking.measures.names import parse_measures
 from meanap.ranking.options import Options
+from meanap.ranking.parents import load_parents
 from meanap.ranking.result import RankingResult
 
 
 def evaluate(
-    qrels: Any, run: Any, measures: Any = None, *, name: str | None = None, **options: Any
+    qrels: Any, run: Any = None, measures: Any = None, *, name: str | None = None, **options: Any
 ) -> RankingResult:
     """Score a run against relevance judgments. Neither is changed.
 
     Args:
         qrels: anything that `load_qrels` takes or returns.
-        run: anything that `load_run` takes or returns.
+        run: anything that `load_run` takes or returns. Leave it out if `qrels` is one table with
+            both labels and scores, or with both relevant and retrieved lists.
         measures: names such as `"AP"`, `"map_cut.10"` or `"nDCG(gain=exp)@10"`, or functions of
             the hits. By default AP, RR, nDCG@10, P@10 and R@100.
         name: what tables call the system; by default its file's name.
@@ -35,17 +45,72 @@ def evaluate(
         drop_self_hits: remove a document whose id is its query's, as BEIR does.
         parent_sep: ids are chunks, such as `doc7#2`; what precedes the last separator is the
             document. Each document keeps its best chunk, and cutoffs count documents.
-        parent: the same, from a mapping of chunk ids to document ids.
+        parent: the same, from a mapping or a table of chunk ids and document ids, or from the
+            run's column of this name.
         exclude: documents to remove from each query's ranking, in any form of qrels.
         depth: cut each ranking here, before `judged_only` and any reordering of ties.
         score_bits: 32 rounds scores as pytrec_eval does, so that close ones tie.
         recall_base: `"retrieved"` forgets the relevant documents that the run did not retrieve.
+        like: follow a tool's conventions, such as `"spark"`; other options override it.
+        columns: the names of tables' columns by role, where they are not the usual ones, as in
+            `{"query": "shopper", "doc": "sku", "score": "model_b"}`.
+        by: also give means for groups of queries, from a table of queries and their attributes, a
+            mapping from query to group, or the name of a column of the qrels.
 
     >>> result = evaluate({"q1": {"a": 1, "c": 1}}, {"q1": {"a": 0.9, "b": 0.8, "c": 0.7}}, "AP")
     >>> round(result["MAP"], 4)  # (1/1 + 2/3) / 2
     0.8333
     """
-    checked, parsed = Options.of(options), parse_measures(measures)
-    result = RankingResult(load_qrels(qrels), load_run(run), parsed, checked)
+    parsed = parse_measures(measures)
+    single = run is None or run is qrels or (is_path(run) and is_path(qrels) and run == qrels)
+    judgments, loaded = shared_inputs(qrels, options)
+    checked = Options.of(loaded)
+    columns = checked.columns
+    if parent := checked.parent if isinstance(checked.parent, str) else None:
+        columns = chosen_names(columns, ROLES) | {"doc": [parent]}
+    if run is None or (single and judgments.sheet):
+        judgments, ranked = read_single_table(judgments, columns, again=bool(parent))
+    else:
+        ranked = read_run(run, columns)
+    check_chosen(checked.columns, list(ROLES), [*judgments.headers, *ranked.headers])
+    if parent:
+        _check_parent_column(parent, ranked, was_loaded=ranked is run)
+        checked = replace(checked, parent=None, duplicates="best")
+    if not ranked.has_ids and checked.ties == "id":
+        # Without ids to go by, ties would fall in the order of the rows.
+        exact = all(measure.supports(EXPECTED) for measure in parsed)
+        checked = replace(checked, ties="expected" if exact else "worst")
+    result = RankingResult(judgments, ranked, parsed, checked)
     result.name = name or result.name
     return result
+
+
+def shared_inputs(qrels: Any, options: dict[str, Any]) -> tuple[Qrels, dict[str, Any]]:
+    """Read what any number of runs have in common: the qrels, and the tables in the options."""
+    given, options = Options.of(options), dict(options)
+    judgments = read_qrels(qrels, given.columns)
+    if given.exclude is not None:
+        options["exclude"] = read_excluded(given.exclude, given.columns)
+    if given.parent is not None and not _names_a_column(given.parent):
+        options["parent"] = load_parents(given.parent)
+    if given.by is not None:
+        from meanap.ranking.groups import load_attributes
+
+        options["by"] = load_attributes(given.by, judgments, given.columns)
+    return judgments, options
+
+
+def _names_a_column(parent: Any) -> bool:
+    if not isinstance(parent, str) or parent in ("", "-"):
+        return False
+    return os.path.isdir(parent) or not os.path.exists(parent)
+
+
+def _check_parent_column(parent: str, run: Run, *, was_loaded: bool) -> None:
+    if not named(run.headers, [parent]):
+        raise InputError(
+            f"parent is {quote(parent)}, which is neither a file nor a column of {run.source}"
+            + (f": {sample(run.headers, 20)}." if run.headers else ". Give a table or a mapping.")
+        )
+    if was_loaded:
+        raise InputError("parent names a column, so give the run's table and not a loaded run.")

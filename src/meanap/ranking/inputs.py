@@ -1,16 +1,20 @@
 """Qrels and runs, once they are loaded."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from meanap.core import lists, threads
 from meanap.core.errors import InputError, plural, quote
-from meanap.core.strings import Strings, look_up
+from meanap.core.strings import look_up
 from meanap.ranking.order import sort_lists
+from meanap.ranking.pieces import Pieces
 from meanap.ranking.rows import Rows
+
+if TYPE_CHECKING:
+    from meanap.io.columns import Sheet
 
 CHUNK_ROWS = 1 << 17
 
@@ -39,11 +43,19 @@ def _as_dict(rows: Rows) -> dict[str, dict[str, float]]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Qrels:
-    """Relevance judgments, each document once per query. `source` names them in messages."""
+    """Relevance judgments, each document once per query. `source` names them in messages.
+
+    `shape` counts the queries, and the documents, where their ids are only positions. From a table
+    come its `sheet`, whether the grades are `ratings`, and each query's `n_relevant` if it says.
+    """
 
     rows: Rows
     source: str = "the qrels"
     notes: tuple[str, ...] = ()
+    shape: tuple[int, ...] = ()
+    sheet: "Sheet | None" = None
+    ratings: bool = False
+    n_relevant: np.ndarray | None = None
 
     @classmethod
     def checked(cls, rows: Rows, source: str) -> "Qrels":
@@ -69,6 +81,14 @@ class Qrels:
         keep = np.ones(len(rows.values), bool)
         keep[again] = False
         return cls(rows.where(keep), source)
+
+    @property
+    def headers(self) -> tuple[str, ...]:
+        """The names of the columns, if these came from a table."""
+        return tuple(self.sheet.names) if self.sheet else ()
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"sheet": None}
 
     @cached_property
     def top_grade(self) -> float:
@@ -107,6 +127,7 @@ class Run:
 
     `order` says how the values rank: scores are `descending`, distances and ranks `ascending`.
     Rankings given as lists are `listed`, which no option reverses. An `unclear` run needs `order=`.
+    `shape` and `headers` are as in `Qrels`. Without `has_ids`, the documents are row numbers.
     """
 
     rows: Rows
@@ -115,19 +136,14 @@ class Run:
     order: Literal["descending", "ascending", "listed", "unclear"] = "descending"
     tag: str = ""
     notes: tuple[str, ...] = ()
+    shape: tuple[int, ...] = ()
+    headers: tuple[str, ...] = ()
+    has_ids: bool = True
 
     @property
     def ascending(self) -> bool:
         """Whether the lowest value comes first."""
         return self.order != "descending"
-
-    def with_docs(self, docs: Strings) -> "Run":
-        """The same rows under other document ids."""
-        return replace(self, rows=self.rows._replace(docs=docs))
-
-    def where(self, mask: np.ndarray) -> "Run":
-        """Only the rows where the mask is true."""
-        return replace(self, rows=self.rows.where(mask))
 
     def to_dict(self) -> dict[str, dict[str, float]]:
         """As `{query: {document: value}}`."""
@@ -135,6 +151,8 @@ class Run:
 
     def __repr__(self) -> str:
         queries = plural(len(self.rows.queries), "query", "queries")
+        if isinstance(self.rows, Pieces):
+            return f"<Run {quote(self.name)}: a matrix for {queries}>"
         return f"<Run {quote(self.name)}: {plural(len(self.rows.docs), 'row')} for {queries}>"
 
 

@@ -6,11 +6,13 @@ import numpy as np
 
 from meanap.core import lists, threads
 from meanap.core.errors import InputError, quote, sample
-from meanap.core.strings import Strings, look_up
+from meanap.core.strings import look_up
 from meanap.ranking.hits import Hits, Judgments
 from meanap.ranking.inputs import CHUNK_ROWS, Qrels, Run, repeats
 from meanap.ranking.options import Options
 from meanap.ranking.order import Placed, place
+from meanap.ranking.pieces import most_rows, part, specimen
+from meanap.ranking.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,25 +29,25 @@ class Joined:
 def join(qrels: Qrels, run: Run, options: Options) -> Joined:
     """Find the rank of every judged document of a prepared run."""
     run_query = qrels.rows.queries.index_in(run.rows.queries)
-    starts, stops = run.rows.bounds(run_query)
-    n_retrieved = stops - starts
-    tie_breaker: Strings | None = None if options.ties == "input" else run.rows.docs
+    n_retrieved = most_rows(run.rows, run_query)
+    work = lists.offsets_of(n_retrieved) + qrels.rows.offsets
 
     def place_span(span: tuple[int, int]) -> Placed:
         queries = slice(*span)
-        bounds = starts[queries], stops[queries]
-        found = look_up(run.rows.docs, bounds, qrels.rows.docs, qrels.rows.bounds(queries))
+        rows, bounds = part(run.rows, run_query[queries])
+        n_retrieved[queries] = bounds[1] - bounds[0]
+        found = look_up(rows.docs, bounds, qrels.rows.docs, qrels.rows.bounds(queries))
         if found.n_repeats:
-            raise _repeated(run)
-        return place(run.rows.values, tie_breaker, bounds, found.key, ascending=run.ascending)
+            raise _repeated(rows, run)
+        tie_breaker = None if options.ties == "input" else rows.docs
+        return place(rows.values, tie_breaker, bounds, found.key, ascending=run.ascending)
 
-    work = lists.offsets_of(n_retrieved) + qrels.rows.offsets
     parts = threads.parallel(place_span, threads.spans(work, CHUNK_ROWS))
 
     def column(name: str) -> np.ndarray:
         if name == "grade":
-            return np.concatenate([grades[part.key] for part in parts])
-        return np.concatenate([getattr(part, name.replace("judgment", "key")) for part in parts])
+            return np.concatenate([grades[each.key] for each in parts])
+        return np.concatenate([getattr(each, name.replace("judgment", "key")) for each in parts])
 
     grades = qrels.rows.values
     judgments = Judgments(qrels.rows.offsets, grades, qrels.top_grade)
@@ -63,17 +65,19 @@ def _narrowed(hits: Hits, options: Options) -> Hits:
     return hits.judged_only() if options.judged_only else hits
 
 
-def _repeated(run: Run) -> InputError:
-    query, doc = map(quote, run.rows.name_row(repeats(run.rows)[0][0]))
+def _repeated(rows: Rows, run: Run) -> InputError:
+    query, doc = map(quote, rows.name_row(repeats(rows)[0][0]))
+    matrix = " Integers are ids, padded with -1; give scores as floats." * (rows is not run.rows)
     return InputError(
         f"{run.source}: document {doc} is ranked twice for query {query}. "
         "Remove the repeat, or keep its best place with --duplicates best (duplicates='best')."
+        + matrix
     )
 
 
 def check_overlap(qrels: Qrels, run: Run, joined: Joined) -> None:
     """Refuse a run that has rows, but none for a judged query."""
-    if len(run.rows.docs) and (joined.run_query < 0).all():
+    if (joined.run_query < 0).all() and len(specimen(run.rows).docs):
         raise InputError(
             f"No query of {run.source} is judged in {qrels.source}. The run has "
             f"{sample(run.rows.queries)}; the qrels have {sample(qrels.rows.queries)}. "

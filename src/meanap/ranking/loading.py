@@ -1,58 +1,155 @@
 """Tells what form qrels or a run is in, and hands it to that form's reader."""
 
-from collections.abc import Mapping, Sequence
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from meanap.core.errors import InputError
 from meanap.io.files import Input, is_path, open_input, system_name
+from meanap.io.names import Choices
+from meanap.io.tables import holds_table, open_table
 from meanap.ranking.formats import nested, trec
+from meanap.ranking.formats.roles import OF_QRELS, OF_RUNS, ROLES, check_chosen, role_of
 from meanap.ranking.inputs import Qrels, Run
 
+_FIRST_KEY = re.compile(rb'\s*\{\s*"([^"]{0,40})"')
+_LIST_OF_LISTS = re.compile(rb"\s*\[\s*\[")
 
-def load_qrels(source: Any) -> Qrels:
+
+def load_qrels(source: Any, *, columns: Choices | str | None = None) -> Qrels:
     """Read relevance judgments once, to score many runs against them.
 
-    `source` is a path (`-` for standard input) to TREC, NTCIR or BEIR qrels or to JSON, a dict of
-    `{query: {document: grade}}`, or a dict or list of each query's relevant documents.
+    `source` is one of these:
+
+    - a path (`-` for standard input) to TREC, NTCIR or BEIR qrels, to JSON, or to a table;
+    - a dict of `{query: {document: grade}}`, or a dict or list of each query's relevant documents;
+    - a pandas, Polars or Arrow table, or records such as those of ir_datasets;
+    - a queries x documents matrix of grades, sparse or dense.
+
+    `columns` names a table's columns by role, as in `{"query": "shopper", "relevance": "bought"}`.
     """
-    if isinstance(source, Qrels):
-        return source
-    if is_path(source):
-        with open_input(source) as file:
-            qrels = nested.read_qrels(file) if _is_json(file) else trec.read_qrels(file)
-    else:
-        qrels = nested.read_qrels(_by_query(source, "qrels"))
+    qrels = read_qrels(source, columns)
+    check_chosen(columns, OF_QRELS, qrels.headers)
+    return qrels
+
+
+def load_run(source: Any, *, columns: Choices | str | None = None) -> Run:
+    """Read a run once, to score it many times.
+
+    `source` is one of these:
+
+    - a path (`-` for standard input) to a TREC or MS MARCO run, to JSON, or to a table;
+    - a dict of `{query: {document: score}}`, or a dict or list of each query's ranked documents;
+    - a pandas, Polars or Arrow table, or records such as those of ir_measures;
+    - a queries x k array of integer ids, padded with -1, or a queries x documents array of floats.
+
+    `columns` names a table's columns by role, as in `{"doc": "sku", "score": "model_b"}`.
+    """
+    run = read_run(source, columns)
+    check_chosen(columns, OF_RUNS, run.headers)
+    return run
+
+
+def read_qrels(source: Any, columns: Choices | str | None) -> Qrels:
+    """As `load_qrels`, where `columns` may also hold names that are meant for a run."""
+    qrels = _qrels(source, columns, graded=True)
     if not len(qrels.rows.queries):
         raise InputError(f"There are no judgments in {qrels.source}. Give at least one.")
     return qrels
 
 
-def load_run(source: Any) -> Run:
-    """Read a run once, to score it many times.
+def read_excluded(source: Any, columns: Choices | str | None = None) -> Qrels:
+    """Each query's documents from any form of qrels, which may be empty. Grades play no part."""
+    return _qrels(source, columns, graded=False)
 
-    `source` is a path (`-` for standard input) to a TREC or MS MARCO run or to JSON, a dict of
-    `{query: {document: score}}`, or a dict or list of each query's documents, the best first.
-    """
+
+def _qrels(source: Any, columns: Choices | str | None, *, graded: bool) -> Qrels:
+    if isinstance(source, Qrels):
+        return source
+    with _opened(source, "qrels" if graded else "exclusions", columns) as (form, data, name):
+        if form == "table":
+            from meanap.ranking.formats import tables
+
+            return (tables.read_qrels if graded else tables.read_pairs)(data, columns)
+        if form == "array":
+            from meanap.ranking.formats import arrays
+
+            return arrays.read_qrels(data, name)
+        if form == "lists":
+            qrels = nested.read_qrels(dict(enumerate(data)))
+            return replace(qrels, source=name, shape=(len(data),))
+        return trec.read_qrels(data) if form == "trec" else nested.read_qrels(data)
+
+
+def read_run(source: Any, columns: Choices | str | None) -> Run:
+    """As `load_run`, where `columns` may also hold names that are meant for the qrels."""
     if isinstance(source, Run):
         return source
-    if is_path(source):
+    with _opened(source, "run", columns) as (form, data, name):
+        if form == "table":
+            from meanap.ranking.formats import tables
+
+            run = tables.read_run(data, columns)
+        elif form == "array":
+            from meanap.ranking.formats import arrays
+
+            run = arrays.read_run(data, name)
+        elif form == "lists":
+            shape = (len(data),) if data else ()
+            run = replace(nested.read_run(dict(enumerate(data))), source=name, shape=shape)
+        else:
+            run = trec.read_run(data) if form == "trec" else nested.read_run(data)
+    return replace(run, name=system_name(source)) if is_path(source) else run
+
+
+def read_single_table(
+    qrels: Qrels, columns: Choices | str | None, *, again: bool = False
+) -> tuple[Qrels, Run]:
+    """Both halves of a table of labels and scores. `again` rereads its qrels by these columns."""
+    if qrels.sheet is None:
+        raise InputError(
+            f"There is no run to score against {qrels.source}. Give one as well, "
+            "or a single table that has both labels and scores."
+        )
+    from meanap.ranking.formats import tables
+
+    run = tables.read_run(qrels.sheet, columns, own_labels=True)
+    run = replace(run, name=system_name(run.source) if os.path.exists(run.source) else "run")
+    return tables.read_qrels(qrels.sheet, columns) if again else qrels, run
+
+
+@contextmanager
+def _opened(
+    source: Any, role: str, columns: Choices | str | None
+) -> Iterator[tuple[str, Any, str]]:
+    """The source's form, what that form's reader takes, and what messages call it."""
+    if not is_path(source):
+        yield _object(source, role, columns, f"the {role}")
+    elif os.path.isdir(source):
+        yield "table", open_table(source, ROLES, columns), os.fspath(source)
+    else:
         with open_input(source) as file:
-            run = nested.read_run(file) if _is_json(file) else trec.read_run(file)
-        return replace(run, name=system_name(source))
-    return nested.read_run(_by_query(source, "run"))
+            yield _file(file, role, columns)
 
 
-def _is_json(file: Input) -> bool:
-    return file.extension == ".json" or file.head.lstrip().startswith(b"{")
+def _file(file: Input, role: str, columns: Choices | str | None) -> tuple[str, Any, str]:
+    if holds_table(file, ROLES, columns):
+        return "table", open_table(file, ROLES, columns), file.name
+    first_key = _FIRST_KEY.match(file.head)
+    by_column = first_key and role_of(first_key[1].decode(errors="replace"))
+    if by_column or _LIST_OF_LISTS.match(file.head):
+        return _object(file.json(), role, columns, file.name)
+    is_json = file.extension == ".json" or file.head.lstrip().startswith(b"{")
+    return "mapping" if is_json else "trec", file, file.name
 
 
-def _by_query(source: Any, role: str) -> Mapping[Any, Any]:
-    if isinstance(source, Mapping):
-        return source
-    if isinstance(source, Sequence) and not isinstance(source, bytes):
-        return dict(enumerate(source))
-    raise InputError(
-        f"The {role} cannot be a {type(source).__name__}. Give a path, or a dict with an entry "
-        "for each query."
-    )
+def _object(
+    source: Any, role: str, columns: Choices | str | None, name: str
+) -> tuple[str, Any, str]:
+    from meanap.ranking.formats.objects import form_of
+
+    form, data = form_of(source, role == "run", columns)
+    return form, open_table(data, ROLES, columns, name=name) if form == "table" else data, name

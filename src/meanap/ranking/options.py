@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal, get_args, get_origin
 
 from meanap.core.errors import InputError, check_choice, quote, suggestion
+from meanap.ranking.conventions import find_tool
 from meanap.ranking.measures.definition import at_least_zero
 
 
@@ -25,10 +26,16 @@ class Options:
     depth: int | None = None
     score_bits: Literal[64, 32] = 64
     recall_base: Literal["judged", "retrieved"] = "judged"
+    like: str | None = None
+    columns: Any = None
+    by: Any = None
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> "Options":
         """Check what a user passed."""
+        if given.get("like") is not None:
+            tool = find_tool(given["like"])
+            given = {**tool.options, **given, "like": tool.name}
         hints = {field.name: field.type for field in fields(cls)}
         values = dict(given)
         for name, value in given.items():
@@ -56,4 +63,4 @@ class Options:
     def settings(self) -> dict[str, Any]:
         """As plain values; for a table of parents or exclusions, only whether there was one."""
         tables = {name: getattr(self, name) is not None for name in ("parent", "exclude")}
-        return vars(self) | tables
+        return {k: v for k, v in (vars(self) | tables).items() if k not in ("columns", "by")}

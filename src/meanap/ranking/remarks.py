@@ -7,7 +7,9 @@ import numpy as np
 from meanap.core.errors import plural, sample
 from meanap.core.table import show
 from meanap.ranking import scoring
+from meanap.ranking.hits import is_relevant
 from meanap.ranking.inputs import only_moves
+from meanap.ranking.pieces import specimen
 
 if TYPE_CHECKING:
     from meanap.ranking.result import RankingResult
@@ -33,19 +35,45 @@ def on_inputs(result: "RankingResult", missing: np.ndarray) -> list[str]:
     if counts["empty"]:
         notes.append(
             f"With nothing relevant and {FATES[options.no_relevant]}: {_queries(counts['empty'])}."
+            + " To leave out such rows, use no_relevant='skip'."
+            * (bool(qrels.shape) and options.no_relevant == "zero")
         )
-    if options.order is None and not run.ascending and only_moves(run.rows, "up"):
+    if (
+        options.order is None
+        and not (run.ascending or run.shape[1:])
+        and only_moves(run.rows, "up")
+    ):
         notes.append(
             "Scores rise down every list, and the highest was ranked first. "
             "If they are distances or ranks, use --order ascending."
         )
-    if len(run.rows.docs) and not result.hits.offsets[-1]:
-        chunks = " For chunks of documents, use --parent-sep '#'." * ("#" in run.rows.docs[0])
+    if not result.hits.offsets[-1] and len(docs := specimen(run.rows).docs):
+        chunks = " For chunks of documents, use --parent-sep '#'." * ("#" in docs[0])
         notes.append(
-            f"No retrieved document is judged for its query. The run has {sample(run.rows.docs)}; "
+            f"No retrieved document is judged for its query. The run has {sample(docs)}; "
             f"the qrels have {sample(qrels.rows.docs)}. Check that both use the same ids.{chunks}"
         )
-    return notes
+    return notes + _on_candidates(result)
+
+
+def _on_candidates(result: "RankingResult") -> list[str]:
+    """A recommender that scores only each user's own test items cannot rank badly."""
+    hits, options = result.hits, result.options
+    all_judged = hits.offsets[-1] == hits.n_retrieved.sum() and hits.n_retrieved.max() > 1
+    if options.judged_only or not all_judged:
+        return []
+    remedy = "Rank the whole catalogue, and drop the training items with --exclude."
+    if is_relevant(hits.grade, options.rel).all():
+        return [
+            "Every ranked item is relevant, so no order could score lower. If only each user's own "
+            f"test items were scored, MAP is meaningless. {remedy}"
+        ]
+    if result.qrels.ratings:
+        return [
+            "Every ranked item is one that its user rated. Scoring only a user's own test items "
+            f"makes MAP meaningless for recommendation. {remedy}"
+        ]
+    return []
 
 
 def on_scores(result: "RankingResult") -> list[str]:

@@ -2,27 +2,34 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from meanap.core.errors import InputError, UnknownKeyError, quote, sample
 from meanap.core.result import ByMeasure, Result
 from meanap.core.strings import Strings, id_text
+from meanap.core.table import Cell, Table
 from meanap.ranking import remarks, scoring
+from meanap.ranking.conventions import find_tool
 from meanap.ranking.inputs import Qrels, Run
 from meanap.ranking.join import check_overlap, join
 from meanap.ranking.measures.definition import RANGE, Measure
 from meanap.ranking.measures.names import parse_measure
 from meanap.ranking.options import Options
+from meanap.ranking.pairing import check_shapes, judgments_for
 from meanap.ranking.prepare import prepared
+
+if TYPE_CHECKING:
+    from meanap.ranking.groups import Group
 
 
 class RankingResult(Result):
     """The scores of one run: `result["AP"]`, `result.per_query["AP"]["q1"]`, `result.ties["AP"]`.
 
     `counts` has the queries that were `scored`, those judged but `missing` from the run, those in
-    the run but `unjudged`, and the `empty` ones, which have nothing relevant.
+    the run but `unjudged`, and the `empty` ones, which have nothing relevant. With `by=`,
+    `groups["language"]["de"]["AP"]` is the mean of one group of queries.
 
     For analysis it keeps its inputs, `qrels` and `run`, the `ranked` run that the options made of
     it, and the `hits` of the scored queries. Query `i` is `qrels_query[i]` in the qrels and
@@ -35,7 +42,11 @@ class RankingResult(Result):
     def __init__(
         self, qrels: Qrels, run: Run, measures: Sequence[Measure], options: Options
     ) -> None:
+        self.tool = find_tool(options.like)
+        measures = self.tool.measures(measures)
         scoring.check_tie_rule(measures, options.ties)
+        check_shapes(qrels, run)
+        qrels = judgments_for(qrels, measures, options.rel)
         self.qrels, self.run, self.options = qrels, run, options
         self.measures = {str(measure): measure for measure in measures}
         self.ranked = prepared(run, options)
@@ -67,6 +78,7 @@ class RankingResult(Result):
         self._input_notes = remarks.on_inputs(self, missing)
         means = {n: scoring.aggregate(m, self._values[n]) for n, m in self.measures.items()}
         super().__init__(run.name, means)
+        self.groups = {} if options.by is None else self.group_by(options.by)
 
     @cached_property
     def queries(self) -> Strings:
@@ -118,7 +130,7 @@ class RankingResult(Result):
         return self.qrels.fingerprint
 
     def canonical(self, measure: Any) -> str:
-        return str(parse_measure(measure))
+        return str(self.tool.measure(parse_measure(measure)))
 
     def label(self, measure: str) -> str:
         return self.measures[measure].label
@@ -131,10 +143,35 @@ class RankingResult(Result):
         scoring.check_tie_rule([measure], self.options.ties)
         return scoring.score(self.hits, [measure], self.options)[0]
 
+    def group_by(self, by: Any) -> dict[str, dict[str, "Group"]]:
+        """The means of each group, as `[attribute][value]["AP"]`; `by` is as in `evaluate`."""
+        from meanap.ranking.groups import groups_of, load_attributes
+
+        return groups_of(self, load_attributes(by, self.qrels, self.options.columns))
+
+    def tables(self) -> list[Table]:
+        return [self.group_table(), *super().tables()] if self.groups else super().tables()
+
+    def group_table(self) -> Table:
+        """One row for each of the `groups`."""
+        rows: list[list[Cell]] = [
+            [attribute, value, group.n_queries, *group.values()]
+            for attribute, groups in self.groups.items()
+            for value, group in groups.items()
+        ]
+        return Table(["by", "group", "queries", *map(self.label, self)], rows)
+
+    def to_dict(self, *, per_list: bool = True) -> dict[str, Any]:
+        groups = {
+            attribute: {value: group.to_dict() for value, group in groups.items()}
+            for attribute, groups in self.groups.items()
+        }
+        return super().to_dict(per_list=per_list) | ({"groups": groups} if groups else {})
+
     def drop_run(self) -> None:
         """Free the run's memory. Scores, ties and notes stay; what needs documents does not."""
         del self.run, self.ranked
 
     @cached_property
     def notes(self) -> list[str]:
-        return [*self._input_notes, *remarks.on_scores(self)]
+        return [*self.tool.notes, *self._input_notes, *remarks.on_scores(self)]
