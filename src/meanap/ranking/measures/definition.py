@@ -3,9 +3,9 @@
 import inspect
 import math
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import numpy as np
 
@@ -31,13 +31,18 @@ def total(values: np.ndarray) -> float:
     return int(value) if value.is_integer() else value
 
 
+def _no_problem(**_: Any) -> None:
+    return None
+
+
 @dataclass(frozen=True, eq=False)
 class Definition:
     """A family of measures.
 
     The function takes the hits, then `k` if it has a cutoff, then its parameters as keywords with
-    defaults. Its docstring is the definition that users read. `ties` holds what the measure
-    supports of RANGE, EXPECTED and THRESHOLD, or gives that from the cutoff and parameters.
+    defaults; an `Annotated` one names the function that reads it. Its docstring is the definition
+    that users read. `ties` holds what the measure supports of RANGE, EXPECTED and THRESHOLD, or
+    gives that from the cutoff and parameters.
     `check` says what is wrong with them, if anything. A `share` lies between 0 and 1 and depends
     on relevance, so that `no_relevant=one` applies to it. A `graded` measure weighs every grade,
     and as in trec_eval the evaluation's `rel=` does not reach it.
@@ -48,9 +53,17 @@ class Definition:
     ties: Collection[str] | Callable[..., Collection[str]] = ()
     label: str = ""
     aggregate: Callable[[np.ndarray], float] = mean
-    check: Callable[..., str | None] = lambda **_: None
+    check: Callable[..., str | None] = _no_problem
     share: bool = True
     graded: bool = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A built-in one is pickled by name, and so comes back as itself."""
+        from meanap.ranking.measures import registry
+
+        if self in registry.BUILT_IN:
+            return registry.built_in, (self.name,)
+        return Definition, tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
     def signature(self) -> dict[str, inspect.Parameter]:
@@ -65,8 +78,11 @@ class Definition:
 
     def choices(self, parameter: str) -> tuple[str, ...]:
         """The words that a parameter takes; none if it takes a number."""
+        return self._hint(parameter, Literal)
+
+    def _hint(self, parameter: str, kind: Any) -> tuple[Any, ...]:
         hint = self.signature[parameter].annotation if parameter in self.signature else None
-        return get_args(hint) if get_origin(hint) is Literal else ()
+        return get_args(hint) if get_origin(hint) is kind else ()
 
     def __call__(self, k: Any = None, **parameters: Any) -> "Measure":
         """The measure with this cutoff and these parameters, which may be given as text."""
@@ -83,6 +99,8 @@ class Definition:
                 f"{self.name} has no parameter {quote(name)}; it takes {', '.join(self.defaults)}."
                 + suggestion(name, self.defaults)
             )
+        if (annotated := self._hint(name, Annotated)) and callable(annotated[-1]):
+            return annotated[-1](f"{name} of {self.name}", value)
         word = str(value).lower()
         if isinstance(self.defaults[name], bool):
             check_choice(f"{name} of {self.name}", word, ["true", "false"])
@@ -108,15 +126,23 @@ class Definition:
         return number
 
 
-def at_least_zero(what: str, value: Any) -> float:
+def any_number(what: str, value: Any, *, signed: bool = True) -> float:
     """A number that a user gave, as an int if it is whole."""
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):
         number = math.nan
-    if not 0 <= number <= MAX_CUTOFF:
-        raise InputError(f"{what} is {quote(value)}. Give a number, 0 or more.")
+    if not -MAX_CUTOFF * signed <= number <= MAX_CUTOFF:
+        raise InputError(f"{what} is {quote(value)}. Give a number{', 0 or more' * (not signed)}.")
     return int(number) if number.is_integer() else number
+
+
+def at_least_zero(what: str, value: Any) -> float:
+    """As `any_number`, but not below 0."""
+    return any_number(what, value, signed=False)
+
+
+Signed = Annotated[float, any_number]
 
 
 @dataclass(frozen=True, repr=False)

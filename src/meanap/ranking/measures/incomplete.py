@@ -4,7 +4,10 @@ import numpy as np
 
 from meanap.core import lists
 from meanap.ranking.hits import Hits, is_relevant
+from meanap.ranking.measures.counts import retrieved
 from meanap.ranking.measures.definition import EXPECTED, RANGE, Definition
+from meanap.ranking.measures.graded import check_persistence, persistence
+from meanap.ranking.measures.precision import geometric_mean
 
 SMOOTHING = 1e-5
 
@@ -26,6 +29,11 @@ def bpref(hits: Hits, k: int | None, *, rel: float | None = None) -> np.ndarray:
     return lists.ratio(top.sum(credit * is_relevant(top.grade, rel)), n_relevant)
 
 
+def plain_bpref(hits: Hits, k: int | None, *, rel: float | None = None) -> np.ndarray:
+    """The geometric mean of Bpref over queries, as GMAP is that of AP."""
+    return bpref(hits, k, rel=rel)
+
+
 def inferred_ap(hits: Hits, k: int | None, *, rel: float | None = None) -> np.ndarray:
     """AP estimated from a sample of the pool, whose unjudged documents have a negative grade.
 
@@ -36,18 +44,36 @@ def inferred_ap(hits: Hits, k: int | None, *, rel: float | None = None) -> np.nd
     relevant_above = top.so_far(relevant) - relevant
     judged_above = relevant_above + top.so_far(_nonrelevant(top.grade, rel))
     rate = (relevant_above + SMOOTHING) / (judged_above + 2 * SMOOTHING)
-    precision = (1 + (top.so_far() - 1) * rate) / top.rank
+    pooled = lists.ratio(top.so_far() - 1, top.rank - 1)
+    precision = 1 / top.rank + (top.rank - 1) / top.rank * pooled * rate
     return lists.ratio(top.sum(precision * relevant), hits.n_relevant(rel))
 
 
 def judged(hits: Hits, k: int | None) -> np.ndarray:
     """The share of the documents retrieved, down to the cutoff, that are judged."""
-    depth = np.minimum(hits.n_retrieved, k) if k else hits.n_retrieved
-    return lists.ratio(hits.relevant(0).count(k), depth)
+    return lists.ratio(hits.relevant(0).count(k), retrieved(hits, k))
+
+
+def unjudged(hits: Hits, k: int | None) -> np.ndarray:
+    """Unjudged documents in the top k, divided by k, even if fewer were retrieved."""
+    return lists.ratio(retrieved(hits, k) - hits.relevant(0).count(k), k or hits.n_retrieved)
+
+
+def rbp_residual(hits: Hits, *, p: float = 0.8) -> np.ndarray:
+    """How far RBP could rise if all unjudged documents, and all ranks past the end, were relevant.
+
+    As in trec_eval, it is 0 when every document retrieved is judged.
+    """
+    known = hits.relevant(0)
+    rise = 1 - (1 - p) * known.weighted_sum(np.ones_like, persistence(p))
+    return np.where(known.count() < hits.n_retrieved, np.maximum(rise, 0), 0.0)
 
 
 DEFINITIONS = [
     Definition("Bpref", bpref, [RANGE]),
+    Definition("GMBpref", plain_bpref, [RANGE], aggregate=geometric_mean),
     Definition("infAP", inferred_ap),
     Definition("Judged", judged, [RANGE, EXPECTED], share=False),
+    Definition("Unjudged", unjudged, [EXPECTED], share=False),
+    Definition("RBP_resid", rbp_residual, [EXPECTED], check=check_persistence, share=False),
 ]

@@ -17,7 +17,13 @@ ALIASES = {
     "precision": "P", "prec": "P", "setp": "P", "recall": "R", "setr": "R", "setrecall": "R",
     "f": "F1", "setf": "F1", "rprecision": "Rprec", "qmeasure": "Q",
     "ndcgcut": "nDCG", "ndcgburges": "nDCG(gain=exp)", "dcgburges": "DCG(gain=exp)",
+    "relativep": "RelP", "setrelativep": "RelP", "setrelp": "RelP", "setmap": "SetAP",
+    "rprecmult": "Rprec", "unj": "Unjudged", "numnonreljudgedret": "NumNonrelRet",
 }  # fmt: skip
+# In trec_eval's spellings of these, the number is a parameter and no cutoff.
+NUMBERED = {"rprecmult": "mult", "setf": "weight"}
+# The objects of ir_measures stand for what its providers compute.
+PROVIDED: dict[str, dict[str, Any]] = {"ERR": {"max": 4}, "IPrec": {"rule": "trec9"}}
 
 _NUMBER = r"[0-9]+\.?[0-9]*|\.[0-9]+"
 _FULL = re.compile(r"(?P<family>[\w-]+)(?:\((?P<inside>[^()]*)\))?(?:@(?P<k>[^@()]+))?")
@@ -25,6 +31,7 @@ _FULL = re.compile(r"(?P<family>[\w-]+)(?:\((?P<inside>[^()]*)\))?(?:@(?P<k>[^@(
 _JOINED_CUTOFF = re.compile(rf"(?P<family>[\w-]+?)(?:_at_|[._])(?P<k>{_NUMBER})")
 _LEVEL = re.compile(r"(?P<rest>.+)-l(?P<rel>[0-9]+)")
 _COMMAS = re.compile(r",(?![^(]*\))")
+_PARAMETER = re.compile(r"(?:[^,{]|\{[^{}]*\}?)+")
 MAX_NAME_LENGTH = 1000
 
 
@@ -36,6 +43,8 @@ def parse_measure(spelling: Any) -> Measure:
     """
     if isinstance(spelling, Measure):
         return spelling
+    if hasattr(spelling, "SUPPORTED_PARAMS"):
+        return parse_measure(str(spelling)).changed(**PROVIDED.get(spelling.NAME, {}))
     if callable(spelling) and hasattr(spelling, "__name__"):
         known = [d for d in registry.definitions().values() if d.function is spelling]
         return (known[0] if known else registry.define(spelling, None, False))()
@@ -44,11 +53,15 @@ def parse_measure(spelling: Any) -> Measure:
         return parse_measure(level["rest"]).changed(rel=level["rel"])
     if (full := _FULL.fullmatch(text)) and (found := _family(full["family"])):
         definition, parameters = found
-        return definition(full["k"], **parameters | _parameters(full["inside"] or "", text))
+        parameters |= _parameters(full["inside"] or "", text)
+        definition = _from_ir_measures(full["family"], parameters) or definition
+        return definition(full["k"], **parameters)
     if (joined := _JOINED_CUTOFF.fullmatch(text)) and (found := _family(joined["family"])):
         definition, parameters = found
         if definition.name == "RBP":
             return definition(p="0." + joined["k"].removeprefix("0."))
+        if numbered := NUMBERED.get(registry.plain(joined["family"])):
+            return definition(**{numbered: joined["k"]})
         return definition(joined["k"], **parameters)
     raise _unknown(text)
 
@@ -82,13 +95,27 @@ def _family(name: str) -> tuple[Definition, dict[str, Any]] | None:
     if definition := registry.definitions().get(name):
         return definition, {}
     if name in ALIASES:
-        measure = parse_measure(ALIASES[name])
-        return measure.definition, dict(measure.parameters)
+        family, _, inside = ALIASES[name].rstrip(")").partition("(")
+        return registry.built_in(family), _parameters(inside, name)
+    return None
+
+
+def _from_ir_measures(family: str, given: dict[str, Any]) -> Definition | None:
+    """Rename the parameters of ir_measures in place, and give the family if they change it."""
+    name = registry.plain(family)
+    if name == "numret" and "rel" in given:
+        return registry.built_in("NumRelRet")
+    if name == "setp" and given.get("relative", "").lower() in ("true", "false"):
+        return registry.built_in("RelP" if given.pop("relative").lower() == "true" else "P")
+    if name == "setf" and "beta" in given:
+        given["weight"] = given.pop("beta")
+    elif name == "ndcg" and given.get("dcg") in ("log2", "exp-log2"):
+        given["gain"] = "linear" if given.pop("dcg") == "log2" else "exp"
     return None
 
 
 def _parameters(inside: str, text: str) -> dict[str, Any]:
-    pairs = [pair.partition("=") for pair in inside.split(",") if pair]
+    pairs = [pair.partition("=") for pair in _PARAMETER.findall(inside)]
     parameters = {name.lower(): value.strip("'\"") for name, _, value in pairs}
     if (
         len(parameters) < len(pairs)

@@ -9,6 +9,7 @@ from meanap.ranking.hits import Hits
 from meanap.ranking.measures.definition import EXPECTED, RANGE, THRESHOLD, Definition, mean
 
 GEOMETRIC_FLOOR = 1e-5
+ROUNDING = {"trec9": 0.9, "trec10": 0.5}
 
 
 def average_precision(
@@ -60,9 +61,22 @@ def geometric_mean(values: np.ndarray) -> float:
     return float(np.exp(mean(np.log(np.maximum(values, GEOMETRIC_FLOOR)))))
 
 
-def interpolated_precision(hits: Hits, k: float, *, rel: float | None = None) -> np.ndarray:
-    """The highest precision at any rank whose recall reaches the level after the @."""
-    return hits.relevant(rel).curves(hits.n_relevant(rel)).precision_at(np.array([k]))[:, 0]
+def interpolated_precision(
+    hits: Hits,
+    k: float,
+    *,
+    rel: float | None = None,
+    rule: Literal["exact", "trec9", "trec10"] = "exact",
+) -> np.ndarray:
+    """The highest precision at any rank whose recall reaches the level after the @.
+
+    trec_eval asks for level x R relevant documents, rounded: version 9 rounds up from a tenth,
+    and version 10 from a half.
+    """
+    needed = hits.n_relevant(rel)
+    if rule != "exact":
+        needed, k = np.maximum(np.floor(k * needed + ROUNDING[rule]), 1), 1
+    return hits.relevant(rel).curves(needed).precision_at(np.array([k]))[:, 0]
 
 
 def reciprocal_rank(hits: Hits, k: int | None, *, rel: float | None = None) -> np.ndarray:
@@ -88,20 +102,40 @@ def recall(hits: Hits, k: int | None, *, rel: float | None = None) -> np.ndarray
     return lists.ratio(hits.relevant(rel).count(k), hits.n_relevant(rel))
 
 
-def f1(hits: Hits, k: int | None, *, rel: float | None = None, beta: float = 1) -> np.ndarray:
-    """The harmonic mean of P and R; `beta` says how many times more recall matters."""
-    weight = beta * beta
-    found = hits.relevant(rel).count(k)
-    return lists.ratio(
-        (1 + weight) * found, weight * hits.n_relevant(rel) + (k or hits.n_retrieved)
-    )
+def relative_precision(hits: Hits, k: int | None, *, rel: float | None = None) -> np.ndarray:
+    """P as a share of the highest P possible: relevant documents retrieved, over min(R, k)."""
+    most = np.minimum(hits.n_relevant(rel), k or hits.n_retrieved)
+    return lists.ratio(hits.relevant(rel).count(k), most)
 
 
-def r_precision(hits: Hits, k: int | None, *, rel: float | None = None) -> np.ndarray:
-    """The precision at rank R, counting no document below a cutoff."""
-    n_relevant = hits.n_relevant(rel)
-    depth = np.minimum(n_relevant, k) if k else n_relevant
-    return lists.ratio(hits.relevant(rel).count(depth), n_relevant)
+def set_average_precision(hits: Hits, *, rel: float | None = None) -> np.ndarray:
+    """P times R of the set retrieved: the AP of a ranking that is one tie."""
+    found = hits.relevant(rel).count()
+    return lists.ratio(found * found, hits.n_retrieved * hits.n_relevant(rel))
+
+
+def f1(
+    hits: Hits, k: int | None, *, rel: float | None = None, beta: float = 1, weight: float = 1
+) -> np.ndarray:
+    """The harmonic mean of P and R; `beta` says how many times more recall matters.
+
+    `weight` is the square of that, as trec_eval and ir_measures take it.
+    """
+    weight *= beta * beta
+    p, r = precision(hits, k, rel=rel), recall(hits, k, rel=rel)
+    return lists.ratio((weight + 1) * p * r, weight * p + r)
+
+
+def _check_f1(beta: float, weight: float, **_: Any) -> str | None:
+    return "give beta or weight, not both" if beta != 1 and weight != 1 else None
+
+
+def r_precision(
+    hits: Hits, k: int | None, *, rel: float | None = None, mult: float = 1
+) -> np.ndarray:
+    """The precision at rank R, or at `mult` times R, counting no document below a cutoff."""
+    rank = np.floor(mult * hits.n_relevant(rel) + ROUNDING["trec9"])
+    return lists.ratio(hits.relevant(rel).count(np.minimum(rank, k) if k else rank), rank)
 
 
 def _check_level(k: float, **_: Any) -> str | None:
@@ -116,6 +150,8 @@ DEFINITIONS = [
     Definition("Success", success, [RANGE, EXPECTED]),
     Definition("P", precision, [RANGE, EXPECTED]),
     Definition("R", recall, [RANGE, EXPECTED]),
-    Definition("F1", f1, [RANGE, EXPECTED]),
+    Definition("RelP", relative_precision, [RANGE, EXPECTED]),
+    Definition("F1", f1, [RANGE, EXPECTED], check=_check_f1),
+    Definition("SetAP", set_average_precision, [RANGE, EXPECTED]),
     Definition("Rprec", r_precision, [RANGE, EXPECTED]),
 ]

@@ -7,14 +7,14 @@ import numpy as np
 
 from meanap.core.errors import InputError, quote
 from meanap.core.table import Table, Tabular
-from meanap.ranking.measures import counts, graded, incomplete, precision
+from meanap.ranking.measures import counts, experimental, graded, incomplete, precision
 from meanap.ranking.measures.definition import RANGE, Definition
 
 F = TypeVar("F", bound=Callable[..., np.ndarray])
 
 BUILT_IN = [
     definition
-    for module in (precision, graded, incomplete, counts)
+    for module in (precision, graded, incomplete, counts, experimental)
     for definition in module.DEFINITIONS
 ]
 DEFAULT = ("AP", "RR", "nDCG@10", "P@10", "R@100")
@@ -28,6 +28,11 @@ def plain(name: str) -> str:
 
 
 _built_in = {plain(definition.name): definition for definition in BUILT_IN}
+
+
+def built_in(name: str) -> Definition:
+    """The built-in family of this name."""
+    return _built_in[plain(name)]
 
 
 def definitions() -> dict[str, Definition]:
