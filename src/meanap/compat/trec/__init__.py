@@ -1,0 +1,1 @@
+"""What the stand-ins for trec_eval and pytrec_eval share, and the output of the former."""
