@@ -5,6 +5,10 @@ from typing import TYPE_CHECKING
 from meanap.core.lazy import exports
 
 if TYPE_CHECKING:
+    from meanap.analysis.comparison import compare as compare
+    from meanap.analysis.intervals import confidence_intervals as confidence_intervals
+    from meanap.analysis.saving import load_result as load_result
+    from meanap.analysis.saving import save_result as save_result
     from meanap.core.errors import InputError as InputError
     from meanap.core.result import Result as Result
     from meanap.ranking.evaluation import evaluate as evaluate
@@ -19,6 +23,9 @@ __version__ = "0.1.0"
 __getattr__, __dir__, __all__ = exports(
     __name__,
     {
+        "analysis.comparison": ["compare"],
+        "analysis.intervals": ["confidence_intervals"],
+        "analysis.saving": ["load_result", "save_result"],
         "core.errors": ["InputError"],
         "core.result": ["Result"],
         "ranking.evaluation": ["evaluate"],
