@@ -34,6 +34,10 @@ def stream(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     items = iter(items)
     first = list(islice(items, 2))
     threads = thread_count() if len(first) > 1 else 1
+    if len(first) > 1:
+        # Once glibc has seen a block this large freed, it reuses the scratch arrays of one item
+        # for the next, instead of asking the system for zeroed pages each time.
+        np.empty(31 << 20, np.uint8)
     if threads == 1:
         yield from map(function, chain(first, items))
         return

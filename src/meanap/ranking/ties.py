@@ -13,13 +13,13 @@ from meanap.ranking.order import sort_lists
 
 def reordered(hits: Hits, *, best: bool) -> Hits:
     """Each tie with its highest grades first and unjudged documents last, or the reverse."""
-    ties = hits.tie_offsets()
-    position = lists.positions(ties)
-    if best:
-        rank = hits.tie_first + position - 1
-    else:
-        rank = hits.tie_last + position - lists.spread(np.diff(ties), ties)
-    order = sort_lists(hits.grade, ties, ascending=not best)
+    is_tied = hits.tie_last != hits.tie_first
+    tied, places = hits.where(is_tied), np.flatnonzero(is_tied)
+    ties = tied.tie_offsets()
+    top = tied.tie_first if best else tied.tie_last - lists.spread(np.diff(ties), ties) + 1
+    rank, order = hits.rank.copy(), np.arange(len(is_tied))
+    rank[places] = top + lists.positions(ties) - 1
+    order[places] = places[sort_lists(tied.grade, ties, ascending=not best)]
     return hits.taken(order, hits.offsets).replaced(rank=rank)
 
 
