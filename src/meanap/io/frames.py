@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from meanap.core.errors import InputError, quote
+from meanap.core.threads import parallel
 from meanap.io.cells import to_arrow
 from meanap.io.columns import Column, Sheet
 from meanap.io.files import Input
@@ -67,13 +68,37 @@ def _reading_parquet(name: str) -> Iterator[None]:
 
 
 def open_parquet(file: Input) -> Sheet:
-    """A Parquet file."""
+    """A Parquet file, whose row groups are read on threads."""
     from pyarrow.parquet import ParquetFile
 
+    data = file.read() if file.size is None else None
+
+    def opened(**options: Any) -> ParquetFile:
+        stream = pa.OSFile(file.name) if data is None else pa.BufferReader(data)
+        return ParquetFile(stream, pre_buffer=False, **options)
+
+    def table_of(columns: list[str]) -> pa.Table:
+        if about.num_row_groups < 2:
+            return parquet.read(columns)
+        first = map(about.row_group(0).column, range(about.num_columns))
+        # Long stretches of one text, as a query column has, are not worth spelling out.
+        coded = [
+            column.path_in_schema
+            for column in first
+            if column.path_in_schema in columns
+            and column.total_uncompressed_size < column.num_values
+        ]
+
+        def read(group: int) -> pa.Table:
+            reader = opened(metadata=about, read_dictionary=coded)
+            return reader.read_row_group(group, columns, use_threads=False)
+
+        return pa.concat_tables(parallel(read, range(about.num_row_groups)))
+
     with _reading_parquet(file.name):
-        stream = pa.BufferReader(file.read()) if file.size is None else pa.OSFile(file.name)
-        parquet = ParquetFile(stream)
-        return _stored(file.name, parquet.schema_arrow.names, parquet.read)
+        parquet = opened()
+        about = parquet.metadata
+        return _stored(file.name, parquet.schema_arrow.names, table_of)
 
 
 def open_parquet_folder(folder: str) -> Sheet:
