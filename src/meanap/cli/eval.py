@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from meanap.cli.options import measure_flag, ranking_flags, score_runs
-from meanap.cli.output import emit, format_flag
+from meanap.cli.output import format_flag
+from meanap.cli.saved import emit_evaluation, interval_flag, save_flag
 
 
 @click.command()
@@ -16,10 +17,19 @@ from meanap.cli.output import emit, format_flag
     metavar="FILE|COLUMN",
     help="Also print means for groups of queries: a table of their attributes, or a qrels column.",
 )
+@interval_flag
+@save_flag
 @format_flag
 @ranking_flags
 def command(
-    qrels: str, runs: list[str], measures: list[str], per_query: bool, format: str, **options: Any
+    qrels: str,
+    runs: list[str],
+    measures: list[str],
+    per_query: bool,
+    interval: bool,
+    save: str | None,
+    format: str,
+    **options: Any,
 ) -> None:
     """Score runs against relevance judgments.
 
@@ -39,8 +49,9 @@ def command(
     from meanap.core.result import Evaluation
 
     results = score_runs(qrels, runs, measures, options, keep_runs=False)
+    evaluation = Evaluation(results, per_list=per_query)
     if results[0].groups:
         from meanap.ranking.groups import GroupedEvaluation
 
-        return emit(GroupedEvaluation(results, per_list=per_query), format)
-    emit(Evaluation(results, per_list=per_query), format)
+        evaluation = GroupedEvaluation(results, per_list=per_query)
+    emit_evaluation(evaluation, format, interval, save)

@@ -7,10 +7,13 @@ from meanap.core.errors import InputError, quote
 from meanap.core.strings import Strings
 from meanap.io.files import is_path, open_input
 from meanap.io.tables import holds_table, is_frame, read_table
-from meanap.ranking.formats.roles import ROLES
+from meanap.ranking.formats.roles import USUAL
 from meanap.ranking.rows import Rows
 
-COLUMNS = {"chunk": ["chunk_id", "id"], "parent": ["parent_id", *ROLES["doc"], "doc"]}
+COLUMNS = {
+    "chunk": ["chunk_id", "id"],
+    "parent": ["parent_id", "doc", "document_id", *USUAL["doc"]],
+}
 
 
 class Parents(NamedTuple):

@@ -56,7 +56,7 @@ def _of_records(
     fields, source = list(items.arrays), f"{items.source}, in {quote(column)},"
     chosen = {r: names for r, names in chosen_names(columns, ROLES).items() if r == "doc"}
     found = find_roles(fields, ["doc", value], chosen, source)
-    spare = {"doc": ["id", "key", "chunk_id"], value: ["value"]}
+    spare = {"doc": ["id", "key"], value: ["value"]}
     found |= find_columns(fields, {r: spare[r] for r in spare if r not in found}, source=source)
     if "doc" not in found:
         raise InputError(f"{source} has records of {sample(fields, 10)}. Call the id doc_id.")

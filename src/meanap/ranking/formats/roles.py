@@ -18,7 +18,16 @@ USUAL = {
 # Looked for only where a table has none of the usual names.
 RARER = {
     "query": ["question_id", "topic_id", "uid", "customer_id", "topic", "question"],
-    "doc": ["document_id", "document", "corpus_id", "passage_id", "pid", "product_id", "movie_id"],
+    "doc": [
+        "document_id",
+        "document",
+        "corpus_id",
+        "passage_id",
+        "pid",
+        "chunk_id",
+        "product_id",
+        "movie_id",
+    ],
     "score": ["scores", "predictions", "pred", "y_score", "y_pred", "similarity", "distances"],
     "rank": ["position"],
     "relevance": ["rel", "grade", "judgment", "is_relevant", "labels", "y_true", "clicked"],
