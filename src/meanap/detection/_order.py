@@ -118,3 +118,12 @@ def size_bits(
             for size in range(ranges.shape[0]):
                 bits |= ((ranges[size, 0] <= areas[row]) & (areas[row] <= ranges[size, 1])) << size
             out[row] = bits
+
+
+def gather(
+    values: cython.const_int[::1], rows: cython.const_int[::1], out: cython.int[::1]
+) -> None:
+    at: cython.Py_ssize_t
+    with cython.nogil:
+        for at in range(rows.shape[0]):
+            out[at] = values[rows[at]]

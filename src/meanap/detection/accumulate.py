@@ -1,7 +1,7 @@
 """From matches to precision-recall curves, AP and recall."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -147,7 +147,14 @@ class Matches:
         contenders = self.groups, hits, self.excused[size], own, own * self._counting(size), before
         _accumulate.trace(*contenders, self.n_thresholds, offsets, found, seen)
         n_relevant = np.repeat(self.n_objects(size, weights), self.n_thresholds)
-        return Curves(offsets, found[:-1], seen[:-1], n_relevant)
+        n_seen = partial(self._n_counted, size, by_image)
+        return Curves(offsets, found[:-1], seen[:-1], n_relevant, n_seen=n_seen)
+
+    def _n_counted(self, size: int, weights: np.ndarray) -> np.ndarray:
+        """For each curve, the weight of all its hits and false alarms."""
+        own = weights.take(self.images)
+        counted = (np.logical_or(*self.outcomes(t, size)) for t in range(self.n_thresholds))
+        return np.column_stack([lists.sums(own * each, self.offsets) for each in counted]).ravel()
 
     def average_precision(
         self, interpolation: str, size: int = 0, weights: np.ndarray | None = None

@@ -3,16 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from hashlib import blake2b
 from itertools import pairwise
 from zlib import crc32
 
 import numpy as np
 
 from meanap.core import lists
-from meanap.core.errors import plural
+from meanap.core.errors import InputError, plural
 from meanap.detection.masks import Masks
 
 is_integer = re.compile(r"-?[0-9]{1,100}").fullmatch
@@ -128,8 +127,15 @@ class Truth:
             self._shapes[kind] = self.read_shapes(kind)
         return self._shapes[kind]
 
+    def only(self, kind: str) -> "Truth":
+        """The truth with its boxes and one kind of shapes, without the source of the others."""
+        kept = {each: self.shapes(each) for each in ("box", kind)}
+        return replace(self, read_shapes=_let_go, _shapes=kept)
+
     def digests(self, kind: str) -> list[bytes]:
         """For each image, a digest of its objects that does not depend on their order."""
+        from hashlib import blake2b
+
         shapes = self.shapes(kind)
         names = np.array([crc32(name.encode(errors="replace")) for name in self.classes.names])
         columns = [names[self.label], self.crowd, self.ignore, shapes.areas]
@@ -154,6 +160,10 @@ class Truth:
         classes = plural(len(self.classes.ids), "class", "classes")
         images = plural(len(self.images.ids), "image")
         return f"<Truth {self.name}: {plural(len(self.label), 'object')} of {classes} in {images}>"
+
+
+def _let_go(kind: str) -> Shapes:
+    raise InputError(f"The truth was not loaded for the kind {kind}. Load it without a kind.")
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -9,7 +9,7 @@ from meanap.core.errors import InputError
 from meanap.detection.accumulate import Matches, Objects
 from meanap.detection.data import Detections, Shapes, Truth
 from meanap.detection.matching import Matching, match
-from meanap.detection.order import best_first, by_group, find_cells, size_bits
+from meanap.detection.order import best_first, by_group, find_cells, gather, size_bits
 from meanap.detection.overlap import Candidates, Overlaps, find_overlaps
 from meanap.detection.protocols import Protocol
 
@@ -71,32 +71,29 @@ def judge(
 
     unchanged = np.array_equal(scored_as[:-1], np.arange(len(scored_as) - 1))
     labels = detections.label if unchanged else scored_as.take(detections.label)
-    kept, sizes = (
-        (labels >= 0) & (detections.image >= 0),
-        size_bits(detections.shapes.areas, ranges),
-    )
+    kept = (labels >= 0) & (detections.image >= 0)
+    sizes = size_bits(detections.shapes.areas, ranges)
     if protocol.federated:
         checked, exhaustive = _federated(truth, objects, detections)
         kept &= checked & (detections.shapes.areas > 0)
         sizes *= exhaustive
     rows = _in_tie_order(detections.image, detections.label, kept, n_images, protocol)
     ranked = best_first(rows, labels, n_classes, detections.scores)
-    images, sizes = detections.image.take(ranked.rows), sizes.take(ranked.rows)
+    images, sizes = gather(detections.image, ranked.rows), sizes.take(ranked.rows)
     places, met = find_cells(ranked.offsets, images, object_offsets, to_find.images, n_images)
     if protocol.cap_per_image:
         places = _places_in_image(detections, n_images).take(ranked.rows)
 
     crowd = truth.crowd & (protocol.crowds == "absorb")
-    candidates = Candidates(ranked.rows.take(met[0]), met[1], met[2], objects)
+    candidates = Candidates(gather(ranked.rows, met[0]), met[1], met[2], objects)
     floor = protocol.floors.min()
     pairs = find_overlaps(detections.shapes, shapes, candidates, crowd, protocol, floor)
     overlaps = Overlaps(met[0].take(pairs.detections), pairs.objects, pairs.values)
     matching = match(overlaps, object_sizes, crowd, protocol)
 
     contenders = matching.contenders
-    counting = (sizes[contenders] & 1 > 0) & (
-        places[contenders] < (protocol.max_detections or np.inf)
-    )
+    within_cap = places[contenders] < (protocol.max_detections or np.inf)
+    counting = within_cap & (sizes[contenders] & 1 > 0)
     n_thresholds = len(protocol.iou_thresholds)
     tied = matching.tied_duplicates(ranked.scores[contenders], counting, object_sizes, n_thresholds)
     matches = Matches(

@@ -76,3 +76,10 @@ def size_bits(areas: np.ndarray, ranges: np.ndarray) -> np.ndarray:
     bits = np.empty(len(areas), np.uint16)
     _order.size_bits(areas, ranges, bits)
     return bits
+
+
+def gather(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`values[rows]` for int32 and rows in range, without NumPy's wider copy of the rows."""
+    out = np.empty(len(rows), np.int32)
+    _order.gather(values, rows, out)
+    return out

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -166,6 +165,8 @@ class Result(result.Result):
 
     @cached_property
     def fingerprint(self) -> str:
+        from hashlib import sha256
+
         digests = sorted(self.scope.digests().items())
         keyed = (b"%b\0%b" % (key.encode(errors="replace"), digest) for key, digest in digests)
         return sha256(b"".join(keyed)).hexdigest()[:32]

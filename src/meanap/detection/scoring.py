@@ -11,6 +11,7 @@ import numpy as np
 
 from meanap.core.errors import InputError, quote, sample, suggestion
 from meanap.detection.align import align
+from meanap.detection.conventions import find_tool
 from meanap.detection.data import Classes, Truth
 from meanap.detection.formats import batches, load_truth, read_detections
 from meanap.detection.formats.columns import id_text
@@ -28,6 +29,7 @@ def evaluate(
     *,
     kind: str | None = None,
     protocol: str | Protocol | None = None,
+    like: str | None = None,
     name: str | None = None,
     iou_thresholds: str | float | Sequence[float] | None = None,
     max_detections: int | None = None,
@@ -65,7 +67,14 @@ def evaluate(
     """
     if batches.is_batch(truth) and batches.is_batch(detections):
         truth, detections = batches.with_shared_ids(truth, detections)
-    loaded = load_truth(truth, split=split, image_sizes=image_sizes, box_format=box_format)
+    tool = None if like is None else find_tool(like)
+    if tool and protocol:
+        raise InputError("like and protocol both choose the rules. Give only one.")
+    protocol = tool.protocol if tool else protocol
+    kind = kind or (protocol.kind if isinstance(protocol, Protocol) else "box")
+    loaded = load_truth(
+        truth, kind=kind, split=split, image_sizes=image_sizes, box_format=box_format
+    )
     rules = choose_protocol(
         protocol or loaded.protocol,
         kind=kind,
@@ -101,7 +110,7 @@ def evaluate(
         partial(_digests, loaded, rules.kind),
         loaded.federation.frequencies if loaded.federation else [],
     )
-    notes = list(dict.fromkeys([*loaded.notes, *found.notes]))
+    notes = list(dict.fromkeys([*(tool.notes if tool else []), *loaded.notes, *found.notes]))
     return Result(
         found.name,
         rules,

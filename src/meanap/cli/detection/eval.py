@@ -3,17 +3,20 @@ from typing import Any
 import click
 
 from meanap.cli.detection.options import detection_flags, score_detections
-from meanap.cli.output import emit, format_flag
+from meanap.cli.output import format_flag
+from meanap.cli.saved import emit_evaluation, interval_flag, save_flag
 
 
 @click.command()
 @click.argument("truth")
 @click.argument("detections", metavar="DETECTIONS...", nargs=-1, required=True)
 @click.option("--per-class", is_flag=True, help="Also print each class's values.")
+@interval_flag
+@save_flag
 @format_flag
 @detection_flags
 def command(
-    truth: str, detections: list[str], per_class: bool, format: str, **options: Any
+    truth: str, detections: list[str], per_class: bool, interval: bool, save: str | None, format: str, **options: Any
 ) -> None:
     """Score detections: mAP@0.5:0.95, mAP@0.5 and AP per class.
 
@@ -29,4 +32,5 @@ def command(
     """
     from meanap.detection.result import Evaluation
 
-    emit(Evaluation(score_detections(truth, detections, options), per_list=per_class), format)
+    results = score_detections(truth, detections, options)
+    emit_evaluation(Evaluation(results, per_list=per_class), format, interval, save)

@@ -21,6 +21,7 @@ detection_flags = shared_flags(
         type=one_of("coco", "voc", "voc07", "lvis"),
         help="Whose rules to follow. [default: those of the truth's format]",
     ),
+    Option(["--like"], metavar="TOOL", help="Follow a tool's conventions, such as ultralytics."),
     Option(
         ["--iou-thresholds", "--iou"], metavar="LIST", help="Such as 0.5, 0.5,0.75 or 0.5:0.95."
     ),
@@ -73,7 +74,8 @@ def score_detections(truth: str, paths: Sequence[str], options: dict[str, Any]) 
 
     options = dict(options)
     reading = {name: options.pop(name, None) for name in ("split", "image_sizes")}
-    loaded = load_truth(truth, box_format=options.get("box_format"), **reading)
+    kind = options.get("kind", "box")
+    loaded = load_truth(truth, kind=kind, box_format=options.get("box_format"), **reading)
     results = [evaluate(loaded, path, **options) for path in paths]
     if len({result.name for result in results}) < len(results):
         for result, name in zip(results, system_names(paths), strict=True):

@@ -10,6 +10,7 @@ from meanap.detection.data import Truth
 from meanap.detection.formats import batches, coco, columns
 from meanap.detection.formats.columns import Found
 from meanap.detection.formats.side_tables import read_image_sizes
+from meanap.detection.protocols import KINDS
 from meanap.io.files import extension, is_path, open_input
 from meanap.io.tensors import to_numpy
 
@@ -17,7 +18,12 @@ TRUTH_FOLDERS = ("Annotations", "labels")
 
 
 def load_truth(
-    source: Any, *, split: str | None = None, image_sizes: Any = None, box_format: str | None = None
+    source: Any,
+    *,
+    kind: str | None = None,
+    split: str | None = None,
+    image_sizes: Any = None,
+    box_format: str | None = None,
 ) -> Truth:
     """Read labelled images once, to score many detections against them.
 
@@ -25,7 +31,9 @@ def load_truth(
     files; a YOLO `data.yaml`, of which `split` is read (by default `val`); a list of COCO
     annotations; or a list with one dict of `boxes` and `labels` per image. `image_sizes` is a table
     with the columns stem, width and height. `box_format` is that of text files and per-image dicts.
+    Given a `kind`, what only other kinds need is let go, which saves memory.
     """
+    check_choice("kind", kind, [None, *KINDS])
     check_choice("box_format", box_format, [None, *columns.BOX_FORMATS])
     if isinstance(source, Truth):
         if split is not None or image_sizes is not None:
@@ -53,7 +61,7 @@ def load_truth(
         dataset = {"annotations": source} if isinstance(source, list | tuple) else source
         truth = coco.read_truth(dataset, "The truth", sizes)
     truth.shapes("box")  # A faulty box is reported now.
-    return truth
+    return truth if kind is None else truth.only(kind)
 
 
 def _batch_ids(items: Any) -> list[str]:
@@ -121,7 +129,7 @@ def read_detections(source: Any, truth: Truth, kind: str, box_format: str | None
     if isinstance(source, Mapping):
         return coco.read_detection_dataset(source, name, kind)
     if isinstance(source, list | tuple) and (not source or isinstance(source[0], Mapping)):
-        return coco.read_detections([list(source)], name, kind)
+        return coco.read_detections(coco.in_batches(source), name, kind)
     try:
         array = to_numpy(source)
     except ValueError:

@@ -6,6 +6,7 @@ A walk stops at the first record that it cannot read, and gives the number that 
 from typing import Any
 
 import cython
+from cython.cimports.cpython.long import PyLong_AsLongLongAndOverflow
 from cython.cimports.libc.math import INFINITY, NAN
 
 UNREADABLE = (TypeError, LookupError, ValueError, OverflowError, RuntimeError)
@@ -70,74 +71,95 @@ def flatten(rings: list, offsets: cython.const_longlong[::1], out: cython.double
     return len(rings)
 
 
-def codes(records: list, name: str, known: dict, out: cython.int[::1]) -> int:
-    """Number the values of a field in the order in which they first occur."""
-    index: cython.Py_ssize_t = 0
-    try:
-        for index in range(out.shape[0]):
-            value = field(records[index], name)
-            code = known.get(value)
-            if code is None:
-                if value is None:
+@cython.final
+@cython.cclass
+class Coder:
+    """Numbers ids in the order in which they first occur. `known` has each one's code."""
+
+    known = cython.declare(dict, visibility="readonly")
+    # Recent integers and their codes, which spare most look-ups.
+    numbers: cython.longlong[4096]  # type: ignore[valid-type]
+    codes: cython.int[4096]  # type: ignore[valid-type]
+
+    def __init__(self) -> None:
+        self.known = {}
+        self.numbers[0] = 1
+
+    @cython.cfunc
+    @cython.inline
+    def code_of(self, number: cython.longlong) -> cython.int:
+        slot: cython.Py_ssize_t = number & 4095
+        if self.numbers[slot] != number:
+            self.numbers[slot] = number
+            self.codes[slot] = self.known.setdefault(number, len(self.known))
+        return self.codes[slot]
+
+    def walk(self, records: list, name: str, out: cython.int[::1]) -> int:
+        index: cython.Py_ssize_t = 0
+        overflow: cython.int = 0
+        try:
+            for index in range(out.shape[0]):
+                value = field(records[index], name)
+                if type(value) is int:
+                    number: cython.longlong = PyLong_AsLongLongAndOverflow(
+                        value, cython.address(overflow)
+                    )
+                    if not overflow:
+                        out[index] = self.code_of(number)
+                        continue
+                if value is None or value != value:
                     return index
-                code = known[value] = len(known)
-            out[index] = code
-    except UNREADABLE:
-        return index
-    return out.shape[0]
-
-
-def number_codes(
-    column: cython.const_double[:], known: dict, small: cython.int[::1], out: cython.int[::1]
-) -> int:
-    """As `codes`, for a column of floats. `small` remembers the codes of small whole numbers."""
-    index: cython.Py_ssize_t
-    for index in range(out.shape[0]):
-        value: cython.double = column[index]
-        slot: cython.Py_ssize_t = cython.cast(cython.int, value) if 0 <= value < len(small) else 0
-        if slot == value and small[slot] >= 0:
-            out[index] = small[slot]
-        elif index and value == column[index - 1]:
-            out[index] = out[index - 1]
-        elif value != value:
+                out[index] = self.known.setdefault(value, len(self.known))
+        except UNREADABLE:
             return index
-        else:
-            out[index] = known.setdefault(value, len(known))
-            if slot == value:
-                small[slot] = out[index]
-    return out.shape[0]
+        return out.shape[0]
+
+    def walk_column(self, column: cython.const_double[:], out: cython.int[::1]) -> int:
+        index: cython.Py_ssize_t
+        for index in range(out.shape[0]):
+            value: cython.double = column[index]
+            if abs(value) < 1e18 and cython.cast(cython.longlong, value) == value:
+                out[index] = self.code_of(cython.cast(cython.longlong, value))
+            elif value != value:
+                return index
+            else:
+                out[index] = self.known.setdefault(value, len(self.known))
+        return out.shape[0]
 
 
 def outlines(
-    segmentations: list,
-    compress: Any,
-    strings: list,
-    sizes: cython.double[:, ::1],
-    rings: list,
-    n_rings: cython.longlong[::1],
+    segmentations: list, compress: Any, strings: list, rings: list, out: cython.double[:, ::1]
 ) -> int:
-    """Append each mask's compressed string, or else its rings. `n_rings` is -1 for a string."""
+    """Append each mask's compressed string, or else its rings.
+
+    `out` gets its height, width, number of characters, and number of rings or -1 for a string.
+    """
     index: cython.Py_ssize_t = 0
     try:
-        for index in range(sizes.shape[0]):
+        for index in range(out.shape[0]):
             outline = segmentations[index]
             counts = None if isinstance(outline, list) else field(outline, "counts")
             if counts is None:
                 flat = len(outline) > 0 and not hasattr(outline[0], "__len__")
-                rings.extend([outline] if flat else outline)
-                n_rings[index] = 1 if flat else len(outline)
+                for ring in [outline] if flat else outline:
+                    if len(ring) % 2:
+                        return index
+                    rings.append(ring)
+                out[index, 0] = out[index, 1] = out[index, 2] = 0
+                out[index, 3] = 1 if flat else len(outline)
                 continue
-            if not copy(field(outline, "size"), 2, cython.address(sizes[index, 0])):
+            if not copy(field(outline, "size"), 2, cython.address(out[index, 0])):
                 return index
             if isinstance(counts, str):
                 counts = cython.cast(str, counts).encode()
             elif not isinstance(counts, bytes):
                 counts = compress(counts, field(outline, "size"))
             strings.append(counts)
-            n_rings[index] = -1
+            out[index, 2] = len(counts)
+            out[index, 3] = -1
     except UNREADABLE:
         return index
-    return sizes.shape[0]
+    return out.shape[0]
 
 
 def box_areas(boxes: cython.const_double[:, :], out: cython.double[::1]) -> int:

@@ -1,6 +1,6 @@
 """COCO and LVIS: the truth as a dataset, and detections as records, a dataset or an array."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,10 +10,11 @@ import numpy as np
 from meanap.core.errors import InputError, quote
 from meanap.detection.data import Classes, Federation, Images, Shapes, Truth, stem
 from meanap.detection.formats import columns
-from meanap.detection.formats.columns import Found, Ids, Where, fault, id_text
-from meanap.detection.formats.records import Records, ShapeReader, read_shapes
+from meanap.detection.formats._records import Coder
+from meanap.detection.formats.columns import Found, Ids, Where, fault, id_text, id_texts
+from meanap.detection.formats.records import Growing, Records, ShapeReader, read_shapes
 
-BATCH = 1024
+BATCH = 512
 
 
 def place(source: str, noun: str, index: int) -> str:
@@ -129,13 +130,15 @@ def _federation(
     return Federation(cells("neg_category_ids"), cells("not_exhaustive_category_ids"), frequencies)
 
 
-def _batches(records: Records) -> Iterable[Records]:
-    for first in range(0, len(records.items), BATCH):
-        yield Records(records.items[first : first + BATCH], records.where, first)
+def in_batches(records: Sequence) -> Iterator[list]:
+    """Some records at a time, so that the walks over their fields find them in the cache."""
+    return (list(records[first : first + BATCH]) for first in range(0, len(records), BATCH))
 
 
 def _object_shapes(objects: Records, sizes: np.ndarray, image: np.ndarray, kind: str) -> Shapes:
-    shapes = read_shapes(_batches(objects), kind, objects.where, sizes, image)
+    parts = enumerate(in_batches(objects.items))
+    batches = (Records(part, objects.where, index * BATCH) for index, part in parts)
+    shapes = read_shapes(batches, kind, objects.where, sizes, image)
     if shapes.masks is not None:
         for row in np.flatnonzero(shapes.areas == 0).tolist():
             if not Records([objects.items[row]], objects.where).has("segmentation"):
@@ -149,29 +152,27 @@ def read_detections(
     """Records with `image_id`, `category_id`, `score` and a shape, in batches."""
     where = partial(place, name, "detection")
     reader, count = ShapeReader(kind, where, sized_by_box=sized_by_box), 0
-    image_ids: dict[Any, int] = {}
-    class_ids: dict[Any, int] = {}
+    image_ids, class_ids = Coder(), Coder()
     stems: dict[int, str] = {}
-    parts = [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))]
+    images, classes, scores = Growing(dtype=np.int32), Growing(dtype=np.int32), Growing()
     for batch in batches:
-        records = Records(batch, where, count)
-        images = records.codes("image_id", image_ids)
-        classes = records.codes("category_id", class_ids)
-        parts.append((images, classes, records.numbers("score", required=True)))
+        records, image = Records(batch, where, count), images.extend(len(batch))
+        records.fill_codes("image_id", image_ids, image)
+        records.fill_codes("category_id", class_ids, classes.extend(len(batch)))
+        records.fill_numbers("score", scores.extend(len(batch)))
         reader.add(records)
-        if records.has("file_name"):
-            named = dict(zip(images.tolist(), records.values("file_name"), strict=True))
+        if (stems or not count) and records.has("file_name"):
+            named = dict(zip(image.tolist(), records.values("file_name"), strict=True))
             stems |= {code: stem(str(file_name)) for code, file_name in named.items()}
         count += len(batch)
-    images, classes, scores = map(np.concatenate, zip(*parts, strict=True))
     note = f"The detections have no bbox, so their extent is scored. See --kind {reader.source}."
     return Found(
-        Ids(images, list(map(id_text, image_ids))),
-        Ids(classes, list(map(id_text, class_ids))),
-        scores,
+        Ids(images.rows, id_texts(image_ids.known)),
+        Ids(classes.rows, id_texts(class_ids.known)),
+        scores.rows,
         reader.shapes,
         where,
-        stems=[stems.get(code, "") for code in range(len(image_ids))] if stems else None,
+        stems=[stems.get(code, "") for code in range(len(image_ids.known))] if stems else None,
         numbering="json",
         notes=(note,) if reader.source != kind else (),
     )
@@ -182,8 +183,7 @@ def read_detection_dataset(dataset: Any, name: str, kind: str) -> Found:
     annotations = _listed(dataset, "annotations", name)
     if annotations is None:
         raise InputError(f"{name} is neither a list of detections nor has a list of annotations.")
-    batches = _batches(Records(annotations, partial(place, name, "detection")))
-    found = read_detections((batch.items for batch in batches), name, kind)
+    found = read_detections(in_batches(annotations), name, kind)
 
     def described(key: str, field: str, used: Ids) -> list[str] | None:
         records = Records(_listed(dataset, key, name) or [], partial(place, name, key))

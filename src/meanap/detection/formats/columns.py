@@ -1,6 +1,6 @@
 """What every format is read into, and the checks that all share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +10,9 @@ from meanap.core.errors import InputError, check_choice
 from meanap.detection.data import Classes, Images, Shapes, ascending
 from meanap.detection.formats import _records
 from meanap.detection.masks import MaskError, Masks
+from meanap.detection.order import gather
 
 BOX_FORMATS = ("xyxy", "xywh", "cxcywh")
-SMALL_IDS = 4096
 
 # Says where the user finds a record, given its index.
 Where = Callable[[int], str]
@@ -34,6 +34,11 @@ def id_text(value: Any) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
+def id_texts(values: Iterable[Any]) -> list[str]:
+    """Many ids as text."""
+    return [str(value) if type(value) in (int, str) else id_text(value) for value in values]
+
+
 @dataclass(frozen=True)
 class Ids:
     """A column of ids: row `i` has `names[codes[i]]`."""
@@ -43,22 +48,21 @@ class Ids:
 
     @classmethod
     def of_numbers(cls, column: np.ndarray, where: Where, what: str) -> "Ids":
-        known: dict[float, int] = {}
-        codes, small = np.empty(len(column), np.int32), np.full(SMALL_IDS, -1, np.int32)
-        done = _records.number_codes(np.asarray(column, np.float64), known, small, codes)
+        coder, codes = _records.Coder(), np.empty(len(column), np.int32)
+        done = coder.walk_column(np.asarray(column, np.float64), codes)
         if done < len(column):
             raise fault(where, done, f"its {what} is NaN. Correct or remove it.")
-        return cls(codes, [str(int(key) if key.is_integer() else key) for key in known])
+        return cls(codes, id_texts(coder.known))
 
     @classmethod
     def of_values(cls, values: Sequence[Any]) -> "Ids":
         known: dict[Any, int] = {}
         codes = np.array([known.setdefault(value, len(known)) for value in values], np.int32)
-        return cls(codes, list(map(id_text, known)))
+        return cls(codes, id_texts(known))
 
     def lookup(self, indices: Sequence[int]) -> np.ndarray:
         """Per row, the index that is given for its name."""
-        return np.array(indices, np.int32).take(self.codes)
+        return gather(np.array(indices, np.int32), self.codes)
 
     def first_row(self, code: int) -> int:
         return int((self.codes == code).argmax())

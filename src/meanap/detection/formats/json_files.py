@@ -14,9 +14,9 @@ import msgspec
 from meanap.core.errors import InputError
 from meanap.io.files import Input, decode, not_text
 
-SLICE_BYTES = 1 << 17
+SLICE_BYTES = 1 << 16
 
-_UP_TO_LAST_RECORD = re.compile(rb"(?s)(.*\})\s*,(?=\s*\{)")
+_UP_TO_LAST_RECORD = re.compile(rb"(?s).*\}()\s*,(?=\s*\{)")
 _NULL = msgspec.Raw(b"null")
 
 
@@ -88,7 +88,9 @@ def read_slices(file: Input, kind: str) -> Iterator[list]:
         waiting += len(chunk)
         if waiting >= enough and (cut := _UP_TO_LAST_RECORD.match(chunk)):
             try:
-                records = _decode(b"".join([*pending, cut[1], b"]"]), file.name, shapes)
+                records = _decode(
+                    b"".join([*pending, memoryview(chunk)[: cut.end(1)], b"]"]), file.name, shapes
+                )
             except InputError:
                 enough = 2 * waiting  # The cut was inside a record, or the fault will show later.
             else:

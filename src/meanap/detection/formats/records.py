@@ -1,6 +1,6 @@
 """Columns from COCO's records, one dict or struct per object or detection."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,8 +10,11 @@ from meanap.core import lists
 from meanap.core.errors import InputError, quote
 from meanap.detection.data import Shapes
 from meanap.detection.formats import _records, columns
-from meanap.detection.formats.columns import Ids, Where, fault, id_text
+from meanap.detection.formats.columns import Ids, Where, fault, id_texts
 from meanap.detection.masks import Masks
+from meanap.io.tensors import to_numpy
+
+GROWTH = 8
 
 _WANTED = {
     "bbox": "four numbers: left, top, width and height",
@@ -43,27 +46,32 @@ class Records:
         value = Records(self.items[:1], self.where).values(name)[0] if self.items else None
         return value is not None and not (isinstance(value, list | tuple) and not value)
 
-    def numbers(self, name: str, *, required: bool = False) -> np.ndarray:
+    def flat(self, name: str) -> list[dict]:
+        """Records of one field, whose rows, if it has any, are joined into one list."""
+        return [{name: _flat(value)} for value in self.values(name)]
+
+    def numbers(self, name: str) -> np.ndarray:
+        """A field that may be missing, which gives NaN."""
         out = np.empty(len(self.items))
-        self.check(_records.numbers(self.items, name, required, out), name)
+        self.check(_records.numbers(self.items, name, False, out), name)
         return out
 
     def flags(self, name: str) -> np.ndarray:
         return self.numbers(name) > 0
 
-    def rows(self, name: str, width: int) -> np.ndarray:
-        out = np.empty((len(self.items), width))
-        self.check(_records.rows(self.items, name, out), name)
-        return out
-
-    def codes(self, name: str, known: dict) -> np.ndarray:
-        out = np.empty(len(self.items), np.int32)
-        self.check(_records.codes(self.items, name, known, out), name)
-        return out
-
     def ids(self, name: str) -> Ids:
-        known: dict = {}
-        return Ids(self.codes(name, known), list(map(id_text, known)))
+        coder, codes = _records.Coder(), np.empty(len(self.items), np.int32)
+        self.fill_codes(name, coder, codes)
+        return Ids(codes, id_texts(coder.known))
+
+    def fill_numbers(self, name: str, out: np.ndarray) -> None:
+        self.check(_records.numbers(self.items, name, True, out), name)
+
+    def fill_rows(self, name: str, out: np.ndarray) -> None:
+        self.check(_records.rows(self.items, name, out), name)
+
+    def fill_codes(self, name: str, coder: _records.Coder, out: np.ndarray) -> None:
+        self.check(coder.walk(self.items, name, out), name)
 
     def check(self, done: int, name: str) -> None:
         """Refuse the record at which a walk over a field stopped, if it did."""
@@ -79,6 +87,27 @@ class Records:
         )
 
 
+class Growing:
+    """A column that is filled a batch at a time. Spare room costs no memory until it is used."""
+
+    def __init__(self, *shape: int, dtype: type = np.float64) -> None:
+        self._array: np.ndarray = np.empty((0, *shape), dtype)
+        self._used = 0
+
+    def extend(self, count: int) -> np.ndarray:
+        """New rows, to be filled."""
+        start, self._used = self._used, self._used + count
+        if self._used > len(self._array):
+            old, capacity = self._array, max(self._used, GROWTH * start)
+            self._array = np.empty((capacity, *old.shape[1:]), old.dtype)
+            self._array[:start] = old[:start]
+        return self._array[start : self._used]
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self._array[: self._used]
+
+
 class ShapeReader:
     """Collects the shapes of records that come in batches.
 
@@ -89,87 +118,83 @@ class ShapeReader:
     def __init__(self, kind: str, where: Where, *, sized_by_box: bool = False) -> None:
         self.kind = self.source = kind
         self.where = where
-        self._reads_boxes = kind != "mask" or sized_by_box
-        self._boxed = kind == "box"
-        self._parts: dict[str, list] = {}
-        self._n_points = 1
+        self._boxed = kind != "mask" or sized_by_box
+        self._started = False
+        self._boxes, self._keypoints = Growing(4), Growing(3)
+        # Per mask: height, width, the characters of its string, and its rings or -1.
+        self._outlines = Growing(4)
+        self._text = Growing(dtype=np.uint8)
+        self._ring_lengths, self._coordinates = Growing(dtype=np.int64), Growing()
 
     def add(self, records: Records) -> None:
-        if not self._parts and records.items:
-            self._boxed = self._reads_boxes and records.has("bbox")
-            if self.kind == "box" and not self._boxed:
-                others = {"mask": "segmentation", "keypoints": "keypoints"}.items()
-                self.source = next((kind for kind, name in others if records.has(name)), "box")
         if not records.items:
             return
-        if self._boxed or self.source == "box":
-            self._keep(boxes=records.rows("bbox", 4))
+        if not self._started:
+            self._start(records)
+        if self._boxed:
+            records.fill_rows("bbox", self._boxes.extend(len(records.items)))
         if self.source == "mask":
             self._add_outlines(records)
         elif self.source == "keypoints":
-            self._add_keypoints(records)
+            points = Records(records.flat("keypoints"), records.where, records.first)
+            points.fill_rows("keypoints", self._keypoints.extend(len(records.items)))
 
-    def _keep(self, **parts: Any) -> None:
-        for name, part in parts.items():
-            self._parts.setdefault(name, []).append(part)
-
-    def _joined(self, name: str, *shape: int, dtype: type = np.float64) -> np.ndarray:
-        return np.concatenate([np.empty((0, *shape), dtype), *self._parts.pop(name, [])])
-
-    def _add_keypoints(self, records: Records) -> None:
-        rows = [{"keypoints": _flat(each)} for each in records.values("keypoints")]
-        if "points" not in self._parts:
-            self._n_points = max(np.size(rows[0]["keypoints"]) // 3, 1)
-        points = Records(rows, records.where, records.first).rows("keypoints", 3 * self._n_points)
-        self._keep(points=points.reshape(len(rows), -1, 3))
+    def _start(self, records: Records) -> None:
+        if self.kind == "box" and not records.has("bbox"):
+            others = {"mask": "segmentation", "keypoints": "keypoints"}.items()
+            self.source = next((kind for kind, name in others if records.has(name)), "box")
+        if self.source == "keypoints":
+            first = Records(records.items[:1], records.where).flat("keypoints")[0]["keypoints"]
+            self._keypoints = Growing(
+                3 * max(len(first) // 3 if isinstance(first, Sized) else 0, 1)
+            )
+        self._boxed = self.source == "box" or (self._boxed and records.has("bbox"))
+        self._started = True
 
     def _add_outlines(self, records: Records) -> None:
-        n, strings, rings = len(records.items), list[bytes](), list[Any]()
-        sizes, n_rings = np.zeros((n, 2)), np.empty(n, np.int64)
-        outlines = records.values("segmentation")
-        done = _records.outlines(outlines, _compress, strings, sizes, rings, n_rings)
-        records.check(done, "segmentation")
-        lengths = np.array([len(r) if hasattr(r, "__len__") else 1 for r in rings], np.int64)
-        points = np.empty(lengths.sum())
-        done = _records.flatten(rings, lists.offsets_of(lengths), points)
-        if (ring := min([done, *np.flatnonzero(lengths & 1)])) < len(rings):
-            owner = np.searchsorted(np.cumsum(n_rings.clip(0)), ring, "right")
-            raise records.unreadable(int(owner), "segmentation")
-        text = np.frombuffer(b"".join(strings), np.uint8)
-        characters = np.fromiter(map(len, strings), np.int64, len(strings))
-        self._keep(text=text, characters=characters, sizes=sizes)
-        self._keep(n_rings=n_rings, corners=lengths // 2, points=points)
+        strings: list[bytes] = []
+        rings: list[Any] = []
+        table, given = self._outlines.extend(len(records.items)), records.values("segmentation")
+        records.check(_records.outlines(given, _compress, strings, rings, table), "segmentation")
+        text = b"".join(strings)
+        self._text.extend(len(text)).data[:] = text
+        if rings:
+            lengths = self._ring_lengths.extend(len(rings))
+            lengths[:] = list(map(len, rings))
+            offsets = lists.offsets_of(lengths)
+            done = _records.flatten(rings, offsets, self._coordinates.extend(offsets[-1]))
+            if done < len(rings):
+                owner = np.searchsorted(np.cumsum(table[:, 3].clip(0)), done, "right")
+                raise records.unreadable(int(owner), "segmentation")
 
     def shapes(self, image_sizes: np.ndarray, image: np.ndarray) -> Shapes:
-        """All shapes, once: record `i` lies in an image of the size `image_sizes[image[i]]`."""
-        boxes = self._joined("boxes", 4)
+        """All shapes: record `i` lies in an image of the size `image_sizes[image[i]]`."""
+        boxes = self._boxes.rows if self._boxed and self._started else None
         if self.source == "box":
-            return columns.box_shapes(boxes, self.where)
+            return columns.box_shapes(self._boxes.rows, self.where)
         if self.source == "mask":
-            wanted = image_sizes[image]
+            wanted = image_sizes.take(image, axis=0)
             shapes = columns.mask_shapes(lambda: self._masks(wanted), wanted, self.where)
-            if self._boxed:
+            if boxes is not None:
                 shapes = replace(columns.box_shapes(boxes, self.where), masks=shapes.masks)
         else:
-            points = self._joined("points", self._n_points, 3)
-            shapes = columns.keypoint_shapes(points, boxes if self._boxed else None, self.where)
+            points = self._keypoints.rows
+            points = points.reshape(len(points), points.shape[1] // 3, 3)
+            shapes = columns.keypoint_shapes(points, boxes, self.where)
         return Shapes(shapes.boxes, shapes.areas) if self.kind == "box" else shapes
 
     def _masks(self, wanted: np.ndarray) -> Masks:
         """Every record is drawn as a polygon, which is empty for one that has a string instead."""
-        n_rings, sizes = self._joined("n_rings", dtype=np.int64), self._joined("sizes", 2)
-        drawn = n_rings >= 0
+        table = self._outlines.rows
+        sizes, characters, n_rings = table[:, :2], *table[:, 2:].T.astype(np.int64)
+        if not (drawn := n_rings >= 0).any():
+            return Masks.of_text(self._text.rows, characters, sizes)
         columns.need_sizes(np.where(drawn[:, None], wanted, 1), self.where)
         sizes[drawn] = wanted[drawn].clip(0)
-        characters = np.zeros(len(drawn), np.int64)
-        characters[~drawn] = self._joined("characters", dtype=np.int64)
-        given = Masks.of_text(self._joined("text", dtype=np.uint8), characters, sizes)
-        if not drawn.any():
-            return given
-        rings = lists.offsets_of(self._joined("corners", dtype=np.int64))
-        points = self._joined("points").reshape(-1, 2)
-        polygons = Masks.of_rings(points, rings, lists.offsets_of(n_rings.clip(0)), sizes)
-        return polygons.replaced(np.flatnonzero(~drawn), given)
+        rings, polygons = map(lists.offsets_of, (self._ring_lengths.rows // 2, n_rings.clip(0)))
+        masks = Masks.of_rings(self._coordinates.rows.reshape(-1, 2), rings, polygons, sizes)
+        given = Masks.of_text(self._text.rows, characters, sizes)
+        return masks.replaced(np.flatnonzero(~drawn), given)
 
 
 def read_shapes(
@@ -186,7 +211,10 @@ def _compress(counts: Any, size: Any) -> bytes:
     return Masks.of_counts(counts, size).string(0)
 
 
-def _flat(points: Any) -> Any:
-    """Keypoints as one list, also from rows of x, y and a third number."""
-    nested = hasattr(points, "__len__") and len(points) and hasattr(points[0], "__len__")
-    return [number for row in points for number in row] if nested else points
+def _flat(value: Any) -> Any:
+    if isinstance(value, list) and value and isinstance(value[0], float | int):
+        return value
+    try:
+        return value if value is None else to_numpy(value).ravel().tolist()
+    except ValueError:
+        return value
