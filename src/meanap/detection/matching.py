@@ -4,12 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from meanap.core import threads
 from meanap.detection import _matching
 from meanap.detection.overlap import Overlaps
 from meanap.detection.protocols import Protocol
-
-PAIRS_WORTH_THREADS = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -73,14 +70,11 @@ def match(
     n_sizes = len(protocol.size_ranges)
     won = np.zeros((n_sizes, len(values)), np.uint64)
     hits, excused = np.zeros((2, n_sizes, len(offsets) - 1), np.uint64)
-
-    def in_range(size: int) -> None:
+    for size in range(n_sizes):
         counted = (object_sizes >> size & 1).astype(np.uint8)
         reusable = crowd.view(np.uint8) if protocol.second_choice else 1 - counted
         taken = np.zeros(len(counted), np.uint64)
         pairs = offsets, overlaps.objects, values, reach
         _matching.match(*pairs, counted, reusable, taken, won[size], hits[size], excused[size])
-
-    list((threads.stream if len(values) > PAIRS_WORTH_THREADS else map)(in_range, range(n_sizes)))
     contenders = detections[offsets[:-1]].astype(np.int64)
     return Matching(overlaps, contenders, offsets, reach, won, hits, excused)

@@ -16,7 +16,13 @@ from meanap.cli.saved import emit_evaluation, interval_flag, save_flag
 @format_flag
 @detection_flags
 def command(
-    truth: str, detections: list[str], per_class: bool, interval: bool, save: str | None, format: str, **options: Any
+    truth: str,
+    detections: list[str],
+    per_class: bool,
+    interval: bool,
+    save: str | None,
+    format: str,
+    **options: Any,
 ) -> None:
     """Score detections: mAP@0.5:0.95, mAP@0.5 and AP per class.
 

@@ -10,6 +10,7 @@ from meanap.detection.overlap import _pairs
 from meanap.detection.protocols import Protocol
 
 MIN_CHUNK, MAX_CHUNK = 1 << 16, 1 << 20
+_NONE = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -50,40 +51,42 @@ def find_overlaps(
 
     Against an object marked in `crowd`, IoU is the intersection over the detection's own area.
     """
-    objects = candidates.objects
-    pixels = object_pixels = np.empty(0)
-    boxes, object_boxes = found.boxes, true.boxes
-    if found.masks is not None and true.masks is not None:
-        boxes, object_boxes = found.masks.boxes, true.masks.boxes
-        pixels, object_pixels = found.masks.areas, true.masks.areas[objects]
-    targets = (
-        np.ascontiguousarray(object_boxes[objects]),
-        object_pixels,
-        crowd[objects].view("u1"),
+    objects, of_masks = candidates.objects, protocol.kind == "mask"
+    # Boxes come first for every kind: they rule out most pairs of masks without unpacking them.
+    outer, object_outer = (
+        each.masks if of_masks and each.masks else each for each in (found, true)
     )
+    object_pixels = object_outer.areas[objects] if of_masks else _NONE
+    targets = _boxes(object_outer.boxes, objects), object_pixels, crowd[objects].view(np.uint8)
     extra = float(protocol.inclusive_pixels and protocol.kind == "box")
     box_floor = 0.0 if protocol.kind == "keypoints" else floor
     work = lists.offsets_of(candidates.stops - candidates.firsts)
 
     def compare(span: tuple[int, int]) -> tuple[np.ndarray, ...]:
         part, room = slice(*span), work[span[1]] - work[span[0]]
+        rows, firsts, stops = candidates.rows[part], candidates.firsts[part], candidates.stops[part]
+        own = _boxes(outer.boxes, rows), outer.areas[rows] if of_masks else _NONE, firsts, stops
         out = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
-        tried = candidates.rows[part], candidates.firsts[part], candidates.stops[part]
-        n = _pairs.box_overlaps(boxes, pixels, *tried, *targets, extra, box_floor, *out)
-        detections, object_rows, values = out[0][:n] + span[0], objects[out[1][:n]], out[2][:n]
-        if protocol.kind == "box":
-            return detections, object_rows, values.copy()
-        rows = candidates.rows[detections]
+        n = _pairs.box_overlaps(*own, *targets, extra, box_floor, *out)
+        detections, object_rows, values = out[0][:n], objects.take(out[1][:n]), out[2][:n]
         if found.masks is not None and true.masks is not None:
-            values = found.masks.iou(rows, true.masks, object_rows, crowd[object_rows])
-        else:
+            values = found.masks.iou(rows[detections], true.masks, object_rows, crowd[object_rows])
+        elif protocol.kind == "keypoints":
             variances = (np.array(protocol.sigmas) * 2) ** 2
             theirs = true.keypoints, true.boxes, true.areas, object_rows
-            _pairs.keypoint_similarity(found.keypoints, rows, *theirs, variances, values)
+            _pairs.keypoint_similarity(
+                found.keypoints, rows[detections], *theirs, variances, values
+            )
         close = values >= floor
-        return detections[close], object_rows[close], values[close]
+        return detections[close] + span[0], object_rows[close], values[close]
 
     smallest = MIN_CHUNK if protocol.kind == "box" else MIN_CHUNK // 8
     chunk = min(max(smallest, int(work[-1]) // 64), MAX_CHUNK)
     parts = threads.parallel(compare, threads.spans(work, chunk))
     return Overlaps(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _boxes(boxes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    out = np.empty((len(rows), 4))
+    _pairs.gather_boxes(boxes, rows, out)
+    return out

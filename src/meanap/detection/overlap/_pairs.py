@@ -6,10 +6,21 @@ from cython.cimports.libc.math import exp
 EPSILON = cython.declare(cython.double, 2.0**-52)
 
 
+def gather_boxes(
+    boxes: cython.const_double[:, :], rows: cython.const_int[::1], out: cython.double[:, ::1]
+) -> None:
+    """In a loop of its own, many boxes are on their way from memory at once."""
+    at: cython.Py_ssize_t
+    side: cython.Py_ssize_t
+    with cython.nogil:
+        for at in range(rows.shape[0]):
+            for side in range(4):
+                out[at, side] = boxes[rows[at], side]
+
+
 def box_overlaps(
-    boxes: cython.const_double[:, :],
+    boxes: cython.const_double[:, ::1],
     pixels: cython.const_double[::1],
-    rows: cython.const_int[::1],
     firsts: cython.const_int[::1],
     stops: cython.const_int[::1],
     object_boxes: cython.const_double[:, ::1],
@@ -31,13 +42,12 @@ def box_overlaps(
     n: cython.Py_ssize_t = 0
     of_masks: cython.bint = pixels.shape[0] > 0
     with cython.nogil:
-        for detection in range(rows.shape[0]):
-            row: cython.Py_ssize_t = rows[detection]
-            left: cython.double = boxes[row, 0]
-            top: cython.double = boxes[row, 1]
-            width: cython.double = boxes[row, 2] + extra
-            height: cython.double = boxes[row, 3] + extra
-            area: cython.double = pixels[row] if of_masks else width * height
+        for detection in range(boxes.shape[0]):
+            left: cython.double = boxes[detection, 0]
+            top: cython.double = boxes[detection, 1]
+            width: cython.double = boxes[detection, 2] + extra
+            height: cython.double = boxes[detection, 3] + extra
+            area: cython.double = pixels[detection] if of_masks else width * height
             for target in range(firsts[detection], stops[detection]):
                 x: cython.double = object_boxes[target, 0]
                 y: cython.double = object_boxes[target, 1]
