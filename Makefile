@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SECONDS_EACH ?= 600
 KERNELS := $(shell find src -name '_[a-z]*.py' -o -name '*.pxd')
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint bench fuzz clean
 
 demo: .venv/built
 	$(BIN)/meanap eval examples/qrels.txt examples/run.txt
@@ -18,6 +19,18 @@ lint: .venv/with-lint
 
 bench: .venv/built .venv/with-test .venv/with-rivals
 	$(BIN)/python -m benchmarks $(ARGS)
+
+fuzz: fuzz-trec fuzz-runs fuzz-polygons
+
+fuzz-%: build/fuzz
+	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+	ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc PYTHONPATH=build/fuzz \
+	$(BIN)/python -m fuzz $* --seconds $(SECONDS_EACH) $(ARGS)
+
+build/fuzz: .venv/with-test $(shell find src -name '*.py')
+	MEANAP_BOUNDS_CHECKS=1 CFLAGS=-fsanitize=address LDFLAGS=-fsanitize=address \
+	$(BIN)/python setup.py -q build --build-lib $@ --build-temp build/fuzz-objects
+	touch $@
 
 clean:
 	rm -rf .venv build src/*.egg-info benchmarks/.cache

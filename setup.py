@@ -9,6 +9,8 @@ from setuptools import Extension, setup
 # Last bits decide ties and matches, so the compiler may not fuse a multiply with an add.
 FLAGS = ["/O2", "/fp:precise"] if os.name == "nt" else ["-O3", "-g0", "-ffp-contract=off"]
 CHECKED = bool(os.environ.get("MEANAP_BOUNDS_CHECKS"))
+if CHECKED:
+    FLAGS += ["-O1", "-g1"]
 
 kernels = [
     Extension(".".join(path.with_suffix("").parts[1:]), [path.as_posix()], extra_compile_args=FLAGS)
