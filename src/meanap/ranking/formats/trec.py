@@ -54,7 +54,7 @@ def read_qrels(file: Input) -> Qrels:
     counts_up = thirds[:10] == [b"%d" % rank for rank in range(1, 11)]
     if counts_up or (n_fields >= 5 and all(_is_number(line[4]) for line in lines if line[4:])):
         raise InputError(f"{file.name} looks like a run, not like qrels. {ORDER_OF_ARGUMENTS}")
-    rows, _ = _read(file, QRELS.get(n_fields, QRELS[4]))
+    rows, _ = read_rows(file, layout_of(file, QRELS))
     return Qrels.checked(rows, file.name)
 
 
@@ -67,11 +67,16 @@ def read_run(file: Input) -> Run:
             f"{file.name} looks like qrels, not like a run: line {_first_line(file)} has "
             f"{n_fields} fields, and a run has {RUNS[6]}. {ORDER_OF_ARGUMENTS}"
         )
-    layout = RUNS.get(n_fields, RUNS[6])
-    rows, last_line = _read(file, layout)
+    layout = layout_of(file, RUNS)
+    rows, last_line = read_rows(file, layout)
     if layout is RUNS[3]:
         return Run(rows, file.name, order=_order_of_third_column(rows))
     return Run(rows, file.name, tag=b"".join(last_line.split()[5:6]).decode())
+
+
+def layout_of(file: Input, layouts: dict[int, Layout]) -> Layout:
+    """The layout that most of the first lines have, or else the widest."""
+    return layouts.get(_sample(file)[1], layouts[max(layouts)])
 
 
 def _order_of_third_column(rows: Rows) -> Literal["descending", "ascending", "unclear"]:
@@ -120,7 +125,7 @@ class _Parsed(NamedTuple):
     line: bytes
 
 
-def _read(file: Input, layout: Layout) -> tuple[Rows, bytes]:
+def read_rows(file: Input, layout: Layout) -> tuple[Rows, bytes]:
     """The rows, and the line of the last."""
     last_line = b""
 
