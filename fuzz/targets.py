@@ -58,7 +58,7 @@ def trec_lines(random: Random) -> bool:
     data = mutated(random.choice(["\n", "\r\n", "\r"]).join(clean).encode(), random, TOKENS)
     files.HEAD_BYTES, lines.BLOCK_BYTES = random.choice([(1 << 16, 1 << 12), (7, 333)])
     try:
-        rows, _ = trec._read(files.Input("fuzz", io.BytesIO(data), None, 0), layout)
+        rows, _ = trec.read_rows(files.Input("fuzz", io.BytesIO(data), None, 0), layout)
     except InputError:
         return False
 
