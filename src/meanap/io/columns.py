@@ -69,6 +69,13 @@ def as_numpy(column: Column | pa.Array) -> np.ndarray:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
+def arrow_copy(data: bytes | memoryview) -> pa.Buffer:
+    """Bytes for Arrow's readers, whose threads crash if they free Python's memory at exit."""
+    buffer = pa.allocate_buffer(len(data))
+    memoryview(buffer).cast("B")[:] = data
+    return buffer
+
+
 def first_true(flags: Column | pa.Array) -> int:
     """The index of the first true flag."""
     return pc.index(flags, True).as_py()

@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from meanap.core.errors import InputError, plural, quote
-from meanap.io.columns import Column, Place, Sheet, trimmed
+from meanap.io.columns import Column, Place, Sheet, arrow_copy, trimmed
 from meanap.io.files import Input, not_text
 from meanap.io.layout import Layout, find_layout
 
@@ -33,6 +33,7 @@ def _parse(
 ) -> tuple[list[Column], Place]:
     body = _body(data, layout)
     quoted = b'"' in data and _has_quoted_fields(body, layout, name)
+    buffer = arrow_copy(body or b"\n")
     labels = [str(position) for position in range(len(layout.names))]
     wanted = [labels[position] for position in positions]
     skipped: list[int] = []
@@ -48,7 +49,7 @@ def _parse(
 
     def parse(threads: bool) -> pa.Table:
         return csv.read_csv(
-            pa.BufferReader(body or b"\n"),
+            pa.BufferReader(buffer),
             csv.ReadOptions(use_threads=threads, column_names=labels, block_size=MAX_ROW_BYTES),
             csv.ParseOptions(
                 delimiter=layout.separator,

@@ -10,7 +10,7 @@ import pyarrow as pa
 from meanap.core.errors import InputError, quote
 from meanap.core.threads import parallel
 from meanap.io.cells import to_arrow
-from meanap.io.columns import Column, Sheet
+from meanap.io.columns import Column, Sheet, arrow_copy
 from meanap.io.files import Input
 
 
@@ -71,7 +71,7 @@ def open_parquet(file: Input) -> Sheet:
     """A Parquet file, whose row groups are read on threads."""
     from pyarrow.parquet import ParquetFile
 
-    data = file.read() if file.size is None else None
+    data = arrow_copy(file.read()) if file.size is None else None
 
     def opened(**options: Any) -> ParquetFile:
         stream = pa.OSFile(file.name) if data is None else pa.BufferReader(data)

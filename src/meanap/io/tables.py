@@ -16,10 +16,12 @@ from meanap.io.names import Choices, Roles, known_names
 if TYPE_CHECKING:
     from meanap.io.columns import Columns, Sheet
 
+JSON_LINES = (".jsonl", ".ndjson")
+
 _PARQUET, _ZIP = b"PAR1", b"PK\x03\x04"
 _JSON_LIST = re.compile(rb"\s*\[\s*[{\]]")
 _JSON_OBJECT = re.compile(rb'\s*\{\s*["}]')
-_JSON_LINES = re.compile(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
+_TWO_OBJECTS = re.compile(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 
 
 def is_frame(source: object) -> bool:
@@ -34,10 +36,10 @@ def is_frame(source: object) -> bool:
 def holds_table(file: Input, roles: Roles, columns: Choices | str | None = None) -> bool:
     """Whether a file is a table with named columns, unlike a TREC file or one JSON object."""
     if _JSON_OBJECT.match(file.head):
-        return file.extension in (".jsonl", ".ndjson") or bool(_JSON_LINES.match(file.head))
+        return file.extension in JSON_LINES or bool(_TWO_OBJECTS.match(file.head))
     return (
         file.head.startswith((_PARQUET, _ZIP))
-        or file.extension in (".parquet", ".xlsx")
+        or file.extension in (".parquet", ".xlsx", *JSON_LINES)
         or bool(_JSON_LIST.match(file.head))
         or has_header(file.head, roles, columns)
         or (file.extension == ".csv" and find_layout(file.head, {}).separator in ",;")
@@ -101,6 +103,6 @@ def _open_file(file: Input, known: Mapping[str, str]) -> "Sheet":
         return open_workbook(file, known)
     if _JSON_LIST.match(file.head):
         return records.open_records(file.json(list), file.name)
-    if _JSON_OBJECT.match(file.head) or file.extension in (".jsonl", ".ndjson"):
+    if _JSON_OBJECT.match(file.head) or file.extension in JSON_LINES:
         return records.open_json_lines(file)
     return delimited.open_delimited(file, known)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from meanap.core import lists
 from meanap.core.errors import InputError, quote, sample
@@ -66,7 +67,11 @@ def _of_records(
 
 def _beside(table: Columns, role: str, offsets: np.ndarray) -> tuple[np.ndarray | None, str]:
     """The numbers that go with the documents. One number for a whole list is not among them."""
-    if role not in table or not (is_list(table.arrays[role]) or is_text(table.arrays[role])):
+    if role not in table:
+        return None, ""
+    column = table.plain(role)
+    written = is_text(column) and pc.any(pc.match_substring_regex(column, r"^\W*\d|^\[")).as_py()
+    if not (written or is_list(column)):
         return None, ""
     own_offsets, items = explode(table, role)
     if np.diff(own_offsets).max(initial=0) <= 1 < np.diff(offsets).max(initial=0):

@@ -82,7 +82,7 @@ def _is_matrix(entries: list[Any], is_run: bool) -> bool:
         first = to_numpy(entries[0])
         if first.ndim != 1 or first.dtype.kind not in "biuf" or len(set(map(len, entries))) > 1:
             return False
-        flags = not is_run and len(first) > 2 and np.isin(first, (0, 1)).all()
+        flags = not is_run and max(np.count_nonzero(first == grade) for grade in (0, 1)) > 1
         fractions = first.dtype.kind == "f" and (to_numpy(entries) % 1).any()
         return bool(flags or fractions or first.dtype.kind == "b")
     except (IndexError, TypeError, ValueError):
