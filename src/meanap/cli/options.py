@@ -11,6 +11,7 @@ from meanap.core.errors import InputError, quote
 from meanap.io.files import system_names
 
 if TYPE_CHECKING:
+    from meanap.ranking.measures.definition import Measure
     from meanap.ranking.result import RankingResult
 
 measure_flag = click.option(
@@ -97,11 +98,10 @@ def score_runs(
 ) -> list["RankingResult"]:
     """Score each run against qrels that are read once. A run may be the qrels' own table."""
     from meanap.ranking.evaluation import evaluate, shared_inputs
-    from meanap.ranking.measures.names import parse_measures
 
     if [qrels, *runs].count("-") > 1:
         raise InputError("Standard input can be read only once. Give - for one file at most.")
-    chosen = parse_measures(list(map(_with_own_function, measures)) if measures else None)
+    chosen = chosen_measures(measures)
     judgments, options = shared_inputs(qrels, options)
     results = []
     for run, name in zip(runs or [qrels], system_names(runs or [qrels]), strict=True):
@@ -110,6 +110,13 @@ def score_runs(
         if not keep_runs:
             results[-1].drop_run()
     return results
+
+
+def chosen_measures(measures: Sequence[str] | None) -> list["Measure"]:
+    """What the `--measure` flags name."""
+    from meanap.ranking.measures.names import parse_measures
+
+    return parse_measures(list(map(_with_own_function, measures)) if measures else None)
 
 
 def _with_own_function(measure: str) -> str:

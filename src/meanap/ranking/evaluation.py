@@ -1,7 +1,9 @@
 """`meanap.evaluate`."""
 
 import os
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from meanap.core.errors import InputError, quote, sample
@@ -10,7 +12,7 @@ from meanap.io.names import chosen_names, named
 from meanap.ranking.formats.roles import ROLES, check_chosen
 from meanap.ranking.inputs import Qrels, Run
 from meanap.ranking.loading import read_excluded, read_qrels, read_run, read_single_table
-from meanap.ranking.measures.definition import EXPECTED
+from meanap.ranking.measures.definition import EXPECTED, Measure
 from meanap.ranking.measures.names import parse_measures
 from meanap.ranking.options import Options
 from meanap.ranking.parents import load_parents
@@ -64,25 +66,38 @@ def evaluate(
     parsed = parse_measures(measures)
     single = run is None or run is qrels or (is_path(run) and is_path(qrels) and run == qrels)
     judgments, loaded = shared_inputs(qrels, options)
-    checked = Options.of(loaded)
-    columns = checked.columns
-    if parent := checked.parent if isinstance(checked.parent, str) else None:
-        columns = chosen_names(columns, ROLES) | {"doc": [parent]}
-    if run is None or (single and judgments.sheet):
-        judgments, ranked = read_single_table(judgments, columns, again=bool(parent))
-    else:
-        ranked = read_run(run, columns)
-    check_chosen(checked.columns, list(ROLES), [*judgments.headers, *ranked.headers])
-    if parent:
-        _check_parent_column(parent, ranked, was_loaded=ranked is run)
-        checked = replace(checked, parent=None, duplicates="best")
-    if not ranked.has_ids and checked.ties == "id":
-        # Without ids to go by, ties would fall in the order of the rows.
-        exact = all(measure.supports(EXPECTED) for measure in parsed)
-        checked = replace(checked, ties="expected" if exact else "worst")
+    if isinstance(run, Run) and isinstance(loaded.get("parent"), str):
+        raise InputError("parent names a column, so give the run's table and not a loaded run.")
+    read = None if run is None or (single and judgments.sheet) else partial(read_run, run)
+    judgments, ranked, checked = with_run(judgments, read, parsed, Options.of(loaded))
     result = RankingResult(judgments, ranked, parsed, checked)
     result.name = name or result.name
     return result
+
+
+def with_run(
+    judgments: Qrels,
+    read: Callable[[Any], Run] | None,
+    measures: Sequence[Measure],
+    checked: Options,
+) -> tuple[Qrels, Run, Options]:
+    """Add the run, from `read(columns)` or else the qrels' own table, and fit the options to it."""
+    columns = checked.columns
+    if parent := checked.parent if isinstance(checked.parent, str) else None:
+        columns = chosen_names(columns, ROLES) | {"doc": [parent]}
+    if read is None:
+        judgments, ranked = read_single_table(judgments, columns, again=bool(parent))
+    else:
+        ranked = read(columns)
+    check_chosen(checked.columns, list(ROLES), [*judgments.headers, *ranked.headers])
+    if parent:
+        _check_parent_column(parent, ranked)
+        checked = replace(checked, parent=None, duplicates="best")
+    if not ranked.has_ids and checked.ties == "id":
+        # Without ids to go by, ties would fall in the order of the rows.
+        exact = all(measure.supports(EXPECTED) for measure in measures)
+        checked = replace(checked, ties="expected" if exact else "worst")
+    return judgments, ranked, checked
 
 
 def shared_inputs(qrels: Any, options: dict[str, Any]) -> tuple[Qrels, dict[str, Any]]:
@@ -91,7 +106,7 @@ def shared_inputs(qrels: Any, options: dict[str, Any]) -> tuple[Qrels, dict[str,
     judgments = read_qrels(qrels, given.columns)
     if given.exclude is not None:
         options["exclude"] = read_excluded(given.exclude, given.columns)
-    if given.parent is not None and not _names_a_column(given.parent):
+    if given.parent is not None and not names_a_column(given.parent):
         options["parent"] = load_parents(given.parent)
     if given.by is not None:
         from meanap.ranking.groups import load_attributes
@@ -100,17 +115,15 @@ def shared_inputs(qrels: Any, options: dict[str, Any]) -> tuple[Qrels, dict[str,
     return judgments, options
 
 
-def _names_a_column(parent: Any) -> bool:
+def names_a_column(parent: Any) -> bool:
     if not isinstance(parent, str) or parent in ("", "-"):
         return False
     return os.path.isdir(parent) or not os.path.exists(parent)
 
 
-def _check_parent_column(parent: str, run: Run, *, was_loaded: bool) -> None:
+def _check_parent_column(parent: str, run: Run) -> None:
     if not named(run.headers, [parent]):
         raise InputError(
             f"parent is {quote(parent)}, which is neither a file nor a column of {run.source}"
             + (f": {sample(run.headers, 20)}." if run.headers else ". Give a table or a mapping.")
         )
-    if was_loaded:
-        raise InputError("parent names a column, so give the run's table and not a loaded run.")

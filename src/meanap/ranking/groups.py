@@ -1,7 +1,7 @@
 """`by=`: means for each language, category or other attribute of the queries."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,6 +18,7 @@ from meanap.io.tables import holds_table, is_frame, open_table
 from meanap.ranking import scoring
 from meanap.ranking.formats.roles import ROLES, find_roles
 from meanap.ranking.inputs import Qrels
+from meanap.ranking.summary import RankingSummary
 
 if TYPE_CHECKING:
     from meanap.io.columns import Sheet
@@ -37,18 +38,26 @@ class Attributes(dict[str, Attribute]):
     """What `by=` gave, by the name of each attribute."""
 
 
-class Group(ByMeasure[float]):
+class GroupMeans(ByMeasure[float]):
+    """The means of `n_queries` queries: `group["AP"]`."""
+
+    def __init__(self, result: RankingSummary, means: dict[str, float], n_queries: int) -> None:
+        super().__init__(means, means.__getitem__, result.canonical)
+        self.n_queries = n_queries
+
+    def to_dict(self) -> dict[str, Any]:
+        """As the command line writes it in JSON."""
+        return {"queries": self.n_queries, "summary": {n: defined(v) for n, v in self.items()}}
+
+
+class Group(GroupMeans):
     """The means of some queries: `group["AP"]`. `members` index the result's queries."""
 
     def __init__(self, result: "RankingResult", members: np.ndarray) -> None:
         measures, values = result.measures, result.values
         means = {n: scoring.aggregate(m, values[n][members]) for n, m in measures.items()}
-        super().__init__(means, means.__getitem__, result.canonical)
-        self.members, self.n_queries = members, len(members)
-
-    def to_dict(self) -> dict[str, Any]:
-        """As the command line writes it in JSON."""
-        return {"queries": self.n_queries, "summary": {n: defined(v) for n, v in self.items()}}
+        super().__init__(result, means, len(members))
+        self.members = members
 
 
 def load_attributes(
@@ -61,11 +70,11 @@ def load_attributes(
         wanted = by.split(",") if isinstance(by, str) else by
         own = [named(qrels.headers, [name]) for name in wanted if isinstance(name, str)]
         if own and all(own):
-            return _of_sheet(qrels.sheet, columns, [names[0] for names in own])
+            return read_attributes(qrels.sheet, columns, [names[0] for names in own])
     if is_path(by):
         return _of_path(by, qrels, columns)
     if is_frame(by):
-        return _of_sheet(open_table(by, ROLES, columns, name="by"), columns)
+        return read_attributes(open_table(by, ROLES, columns, name="by"), columns)
     if hasattr(by, "items"):
         return _of_mapping(dict(by.items()), str(getattr(by, "name", None) or "group"))
     if qrels is not None and hasattr(by, "__len__") and qrels.shape[:1] == (len(by),):
@@ -78,7 +87,7 @@ def load_attributes(
 
 def _of_path(path: Any, qrels: Qrels | None, columns: Choices | str | None) -> Attributes:
     if os.path.isdir(path):
-        return _of_sheet(open_table(path, ROLES, columns), columns)
+        return read_attributes(open_table(path, ROLES, columns), columns)
     if qrels is not None and qrels.headers and path != "-" and not os.path.exists(path):
         raise InputError(
             f"by is {quote(path)}, which is neither a file nor a column of {qrels.source}: "
@@ -87,7 +96,7 @@ def _of_path(path: Any, qrels: Qrels | None, columns: Choices | str | None) -> A
     with open_input(path) as file:
         if file.head.lstrip().startswith(b"{") and not holds_table(file, ROLES):
             return _of_mapping(file.json(dict), "group")
-        return _of_sheet(open_table(file, ROLES, columns), columns)
+        return read_attributes(open_table(file, ROLES, columns), columns)
 
 
 def _of_mapping(groups: Mapping[Any, Any], name: str) -> Attributes:
@@ -106,7 +115,7 @@ def _of_mapping(groups: Mapping[Any, Any], name: str) -> Attributes:
     return attributes
 
 
-def _of_sheet(
+def read_attributes(
     sheet: "Sheet", columns: Choices | str | None, names: list[str] | None = None
 ) -> Attributes:
     from meanap.io.columns import is_list
@@ -135,36 +144,44 @@ def _of_sheet(
 def groups_of(result: "RankingResult", attributes: Attributes) -> dict[str, dict[str, Group]]:
     """For each attribute, the groups in the order of their values; the queries without one last."""
     groups = {}
-    n_queries = len(result.queries)
-    for name, (queries, values) in attributes.items():
-        query = queries.index_in(result.queries)
+    for name, attribute in attributes.items():
+        query = attribute.queries.index_in(result.queries)
         if (query < 0).all():
-            raise InputError(
-                f"No query of by was scored. It has {sample(queries)}; the qrels have "
-                f"{sample(result.queries)}. Use the same query ids in both."
-            )
-        codes, distinct = values.factorize()
-        labels = distinct.tolist()
-        known = (query >= 0) & (codes != (labels.index(NO_GROUP) if NO_GROUP in labels else -1))
-        group, member = np.divmod(np.unique(codes[known] * n_queries + query[known]), n_queries)
-        starts = pairwise(np.searchsorted(group, np.arange(len(labels) + 1)))
-        members = {label: member[a:b] for label, (a, b) in zip(labels, starts, strict=True)}
-        members = {label: members[label] for label in sorted(members, key=_natural)}
-        members.pop(NO_GROUP, None)
-        members[NO_GROUP] = np.flatnonzero(np.bincount(member, minlength=n_queries) == 0)
-        groups[name] = {label: Group(result, some) for label, some in members.items() if len(some)}
+            raise none_scored(attribute.queries, result.queries)
+        members = members_of(query, attribute.values, len(result.queries))
+        groups[name] = {label: Group(result, members[label]) for label in in_order(members)}
     return groups
 
 
-def _natural(label: str) -> tuple[int, str]:
-    """Whole numbers by value, before any text."""
-    return len(label) if label.isdecimal() else 1 << 30, label
+def none_scored(grouped: Iterable[str], scored: Iterable[str]) -> InputError:
+    """The error for groups that hold none of the scored queries."""
+    return InputError(
+        f"No query of by was scored. It has {sample(grouped)}; the qrels have {sample(scored)}. "
+        "Use the same query ids in both."
+    )
+
+
+def members_of(query: np.ndarray, values: Strings, n_queries: int) -> dict[str, np.ndarray]:
+    """The queries of each group that has some, given the index, or -1, of each value's query."""
+    codes, distinct = values.factorize()
+    labels = distinct.tolist()
+    known = (query >= 0) & (codes != (labels.index(NO_GROUP) if NO_GROUP in labels else -1))
+    group, member = np.divmod(np.unique(codes[known] * n_queries + query[known]), n_queries)
+    starts = pairwise(np.searchsorted(group, np.arange(len(labels) + 1)))
+    members = {label: member[a:b] for label, (a, b) in zip(labels, starts, strict=True)}
+    members[NO_GROUP] = np.flatnonzero(np.bincount(member, minlength=n_queries) == 0)
+    return {label: some for label, some in members.items() if len(some)}
+
+
+def in_order(labels: Iterable[str]) -> list[str]:
+    """Whole numbers by value, then text, and last the queries without a group."""
+    return sorted(labels, key=lambda x: (x == NO_GROUP, len(x) if x.isdecimal() else 1 << 30, x))
 
 
 class GroupedEvaluation(Evaluation):
     """Results with groups, whose table comes before that of the overall means."""
 
-    results: Sequence["RankingResult"]
+    results: Sequence[RankingSummary]
 
     def tables(self) -> list[Table]:
         tables = [result.group_table() for result in self.results]

@@ -47,6 +47,7 @@ class Qrels:
 
     `shape` counts the queries, and the documents, where their ids are only positions. From a table
     come its `sheet`, whether the grades are `ratings`, and each query's `n_relevant` if it says.
+    A batch of larger qrels has the `extreme_grades` of them all.
     """
 
     rows: Rows
@@ -56,6 +57,7 @@ class Qrels:
     sheet: "Sheet | None" = None
     ratings: bool = False
     n_relevant: np.ndarray | None = None
+    extreme_grades: np.ndarray | None = None
 
     @classmethod
     def checked(cls, rows: Rows, source: str) -> "Qrels":
@@ -90,10 +92,15 @@ class Qrels:
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"sheet": None}
 
+    @property
+    def scale(self) -> np.ndarray:
+        """Grades that include the highest, the lowest, and the lowest that is relevant."""
+        return self.rows.values if self.extreme_grades is None else self.extreme_grades
+
     @cached_property
     def top_grade(self) -> float:
         """The highest grade of all."""
-        return float(self.rows.values.max(initial=0))
+        return float(self.scale.max(initial=0))
 
     @cached_property
     def fingerprint(self) -> str:

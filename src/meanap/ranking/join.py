@@ -1,5 +1,6 @@
 """Joins a run to the qrels: the one step that turns documents into hits."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -78,8 +79,12 @@ def _repeated(rows: Rows, run: Run) -> InputError:
 def check_overlap(qrels: Qrels, run: Run, joined: Joined) -> None:
     """Refuse a run that has rows, but none for a judged query."""
     if (joined.run_query < 0).all() and len(specimen(run.rows).docs):
-        raise InputError(
-            f"No query of {run.source} is judged in {qrels.source}. The run has "
-            f"{sample(run.rows.queries)}; the qrels have {sample(qrels.rows.queries)}. "
-            "Use the same query ids in both."
-        )
+        raise no_overlap(qrels.source, run.source, qrels.rows.queries, run.rows.queries)
+
+
+def no_overlap(qrels: str, run: str, judged: Iterable[str], ranked: Iterable[str]) -> InputError:
+    """The error for inputs that share none of their queries."""
+    return InputError(
+        f"No query of {run} is judged in {qrels}. The run has {sample(ranked)}; "
+        f"the qrels have {sample(judged)}. Use the same query ids in both."
+    )

@@ -57,8 +57,13 @@ def read_qrels(source: Any, columns: Choices | str | None) -> Qrels:
     """As `load_qrels`, where `columns` may also hold names that are meant for a run."""
     qrels = _qrels(source, columns, graded=True)
     if not len(qrels.rows.queries):
-        raise InputError(f"There are no judgments in {qrels.source}. Give at least one.")
+        raise no_judgments(qrels.source)
     return qrels
+
+
+def no_judgments(source: str) -> InputError:
+    """The error for empty qrels."""
+    return InputError(f"There are no judgments in {source}. Give at least one.")
 
 
 def read_excluded(source: Any, columns: Choices | str | None = None) -> Qrels:

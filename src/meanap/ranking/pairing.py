@@ -35,7 +35,7 @@ def judgments_for(qrels: Qrels, measures: Sequence[Measure], rel: float | None) 
     plain = [m for m in measures if not m.definition.graded]
     levels = {each["rel"] for each in (m.arguments(rel) for m in plain) if "rel" in each} or {rel}
     if qrels.ratings and None in levels:
-        low, high = qrels.rows.values.min(initial=np.inf), qrels.top_grade
+        low, high = qrels.scale.min(initial=np.inf), qrels.top_grade
         raise InputError(
             f"The grades of {qrels.source} are ratings, from {low:g} to {high:g}. Say which count "
             f"as relevant: --rel {high:g} (rel={high:g}) takes those from {high:g} up."
@@ -67,9 +67,10 @@ def _with_unlisted(qrels: Qrels, totals: np.ndarray, rel: float | None) -> Qrels
             "Check the column, or score the queries in parts."
         )
     added = (totals - listed).astype(np.int64)
-    names = Strings.of(f"(unlisted {n + 1})" for n in range(added.max()))
+    names = Strings.of(f"(unlisted {n + 1})" for n in range(added.max(initial=0)))
     unlisted = names.take(lists.positions(lists.offsets_of(added)) - 1)
-    grade = grades[relevant].min(initial=np.inf) if relevant.any() else max(rel or 1, 1)
+    scale = qrels.scale[is_relevant(qrels.scale, rel)]
+    grade = scale.min() if len(scale) else max(rel or 1, 1)
     codes = np.arange(len(queries))
     blocks = [
         Block(queries, codes, np.diff(offsets), docs, grades),

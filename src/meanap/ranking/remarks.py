@@ -1,18 +1,14 @@
 """The sentences below a table: what a reader must know before trusting the numbers."""
 
-from typing import TYPE_CHECKING
-
-import numpy as np
+from collections.abc import Callable, Mapping
 
 from meanap.core.errors import plural, sample
 from meanap.core.table import show
-from meanap.ranking import scoring
-from meanap.ranking.hits import is_relevant
-from meanap.ranking.inputs import only_moves
-from meanap.ranking.pieces import specimen
-
-if TYPE_CHECKING:
-    from meanap.ranking.result import RankingResult
+from meanap.ranking.findings import Findings
+from meanap.ranking.inputs import Qrels, Run
+from meanap.ranking.measures.definition import Measure
+from meanap.ranking.options import Options
+from meanap.ranking.summary import RankingSummary
 
 FATES = {"zero": "counted as 0", "one": "counted as 1", "skip": "left out"}
 
@@ -21,54 +17,47 @@ def _queries(count: int, kind: str = "") -> str:
     return plural(count, f"{kind}query", f"{kind}queries")
 
 
-def on_inputs(result: "RankingResult", missing: np.ndarray) -> list[str]:
+def on_inputs(found: Findings, qrels: Qrels, run: Run, options: Options) -> list[str]:
     """What looks wrong about the qrels and the run, or was left out of them."""
-    qrels, run, options, counts = result.qrels, result.ranked, result.options, result.counts
     notes = [*qrels.notes, *run.notes]
-    if counts["missing"]:
-        examples = sample(qrels.rows.queries.take(np.flatnonzero(missing)[:4]))
+    if found.missing:
+        examples = sample(found.missing_queries)
         fate = FATES[options.missing]
-        queries = _queries(counts["missing"], "judged ")
+        queries = _queries(found.missing, "judged ")
         notes.append(f"Missing from the run and {fate}: {queries} ({examples}).")
-    if counts["unjudged"]:
-        notes.append(f"Without judgments and left out: {_queries(counts['unjudged'])} of the run.")
-    if counts["empty"]:
+    if found.unjudged:
+        notes.append(f"Without judgments and left out: {_queries(found.unjudged)} of the run.")
+    if found.empty:
         notes.append(
-            f"With nothing relevant and {FATES[options.no_relevant]}: {_queries(counts['empty'])}."
+            f"With nothing relevant and {FATES[options.no_relevant]}: {_queries(found.empty)}."
             + " To leave out such rows, use no_relevant='skip'."
             * (bool(qrels.shape) and options.no_relevant == "zero")
         )
-    if (
-        options.order is None
-        and not (run.ascending or run.shape[1:])
-        and only_moves(run.rows, "up")
-    ):
+    if found.rising:
         notes.append(
             "Scores rise down every list, and the highest was ranked first. "
             "If they are distances or ranks, use --order ascending."
         )
-    if not result.hits.offsets[-1] and len(docs := specimen(run.rows).docs):
+    if not found.hits and (docs := found.run_docs):
         chunks = " For chunks of documents, use --parent-sep '#'." * ("#" in docs[0])
         notes.append(
             f"No retrieved document is judged for its query. The run has {sample(docs)}; "
-            f"the qrels have {sample(qrels.rows.docs)}. Check that both use the same ids.{chunks}"
+            f"the qrels have {sample(found.judged_docs)}. Check that both use the same ids.{chunks}"
         )
-    return notes + _on_candidates(result)
+    return notes + _on_candidates(found, qrels, options)
 
 
-def _on_candidates(result: "RankingResult") -> list[str]:
+def _on_candidates(found: Findings, qrels: Qrels, options: Options) -> list[str]:
     """A recommender that scores only each user's own test items cannot rank badly."""
-    hits, options = result.hits, result.options
-    all_judged = hits.offsets[-1] == hits.n_retrieved.sum() and hits.n_retrieved.max() > 1
-    if options.judged_only or not all_judged:
+    if options.judged_only or found.hits < found.retrieved or not found.long:
         return []
     remedy = "Rank the whole catalogue, and drop the training items with --exclude."
-    if is_relevant(hits.grade, options.rel).all():
+    if found.relevant_hits == found.hits:
         return [
             "Every ranked item is relevant, so no order could score lower. If only each user's own "
             f"test items were scored, MAP is meaningless. {remedy}"
         ]
-    if result.qrels.ratings:
+    if qrels.ratings:
         return [
             "Every ranked item is one that its user rated. Scoring only a user's own test items "
             f"makes MAP meaningless for recommendation. {remedy}"
@@ -76,16 +65,22 @@ def _on_candidates(result: "RankingResult") -> list[str]:
     return []
 
 
-def on_scores(result: "RankingResult") -> list[str]:
+def capped(measures: Mapping[str, Measure]) -> dict[str, Measure]:
+    """For each AP at a cutoff that divides by R, the one that divides by min(R, k)."""
+    return {
+        name: measure.changed(norm="min")
+        for name, measure in measures.items()
+        if measure.definition.name == "AP" and measure.k and measure.arguments()["norm"] == "all"
+    }
+
+
+def on_scores(result: RankingSummary, mean_of: Callable[[Measure], float]) -> list[str]:
     """Where another order of ties, or another tool, would print another number."""
     notes = result.tie_note(*result)
-    for name, measure in result.measures.items():
-        if measure.definition.name == "AP" and measure.k and measure.arguments()["norm"] == "all":
-            capped = measure.changed(norm="min")
-            value = show(scoring.aggregate(capped, result.score(capped)))
-            if value != show(result[name]):
-                notes.append(
-                    f"{measure.label} divides by R, all relevant documents. Divided by "
-                    f"min(R, {measure.k}), as Spark and Kaggle do, it is {value}: -m '{capped}'."
-                )
+    for name, other in capped(result.measures).items():
+        if (value := show(mean_of(other))) != show(result[name]):
+            notes.append(
+                f"{result.label(name)} divides by R, all relevant documents. Divided by "
+                f"min(R, {other.k}), as Spark and Kaggle do, it is {value}: -m '{other}'."
+            )
     return notes

@@ -6,25 +6,26 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from meanap.core.errors import InputError, UnknownKeyError, quote, sample
-from meanap.core.result import ByMeasure, Result
+from meanap.core.errors import UnknownKeyError, quote, sample
+from meanap.core.result import ByMeasure
 from meanap.core.strings import Strings, id_text
-from meanap.core.table import Cell, Table
 from meanap.ranking import remarks, scoring
 from meanap.ranking.conventions import find_tool
+from meanap.ranking.findings import Findings
 from meanap.ranking.inputs import Qrels, Run
-from meanap.ranking.join import check_overlap, join
+from meanap.ranking.join import join
 from meanap.ranking.measures.definition import RANGE, Measure
 from meanap.ranking.measures.names import parse_measure
 from meanap.ranking.options import Options
 from meanap.ranking.pairing import check_shapes, judgments_for
 from meanap.ranking.prepare import prepared
+from meanap.ranking.summary import RankingSummary
 
 if TYPE_CHECKING:
     from meanap.ranking.groups import Group
 
 
-class RankingResult(Result):
+class RankingResult(RankingSummary):
     """The scores of one run: `result["AP"]`, `result.per_query["AP"]["q1"]`, `result.ties["AP"]`.
 
     `counts` has the queries that were `scored`, those judged but `missing` from the run, those in
@@ -33,14 +34,20 @@ class RankingResult(Result):
 
     For analysis it keeps its inputs, `qrels` and `run`, the `ranked` run that the options made of
     it, and the `hits` of the scored queries. Query `i` is `qrels_query[i]` in the qrels and
-    `run_query[i]`, or -1, in the run.
+    `run_query[i]`, or -1, in the run. A result that is not the `whole` evaluation, but a batch of
+    its queries, may have scored none.
     """
 
-    task = "ranking"
-    unit = "query"
+    groups: dict[str, dict[str, "Group"]]
 
     def __init__(
-        self, qrels: Qrels, run: Run, measures: Sequence[Measure], options: Options
+        self,
+        qrels: Qrels,
+        run: Run,
+        measures: Sequence[Measure],
+        options: Options,
+        *,
+        whole: bool = True,
     ) -> None:
         self.tool = find_tool(options.like)
         measures = self.tool.measures(measures)
@@ -51,7 +58,6 @@ class RankingResult(Result):
         self.measures = {str(measure): measure for measure in measures}
         self.ranked = prepared(run, options)
         joined = join(qrels, self.ranked, options)
-        check_overlap(qrels, run, joined)
 
         values = scoring.score(joined.hits, measures, options)
         missing = joined.run_query < 0
@@ -59,11 +65,6 @@ class RankingResult(Result):
         scored = ~missing if options.missing == "skip" else np.ones(len(missing), bool)
         if options.no_relevant == "skip":
             scored &= ~np.isnan(values).all(axis=0)
-        if not scored.any():
-            raise InputError(
-                f"No query of {qrels.source} is left to score: all are skipped as missing from "
-                f"{run.source} or as having nothing relevant. Check the ids and rel."
-            )
         self.qrels_query = np.flatnonzero(scored)
         self.run_query = joined.run_query[scored]
         self.hits = joined.hits if scored.all() else joined.hits.of_queries(self.qrels_query)
@@ -75,7 +76,10 @@ class RankingResult(Result):
             "empty": int(empty.sum()),
         }
         self.settings = options.settings()
-        self._input_notes = remarks.on_inputs(self, missing)
+        self.findings = Findings.of(self, joined)
+        if whole:
+            self.findings.check(qrels.source, run.source)
+        self._input_notes = remarks.on_inputs(self.findings, qrels, self.ranked, options)
         means = {n: scoring.aggregate(m, self._values[n]) for n, m in self.measures.items()}
         super().__init__(run.name, means)
         self.groups = {} if options.by is None else self.group_by(options.by)
@@ -113,7 +117,7 @@ class RankingResult(Result):
         """For each measure that has them, each query's lowest and highest value over tie orders."""
         names = [name for name, measure in self.measures.items() if measure.supports(RANGE)]
         measures = [self.measures[name] for name in names]
-        values = np.array([self._values[name] for name in names]).reshape(-1, self.hits.n_queries)
+        values = np.reshape([self._values[n] for n in names], (len(names), self.hits.n_queries))
         low, high = scoring.extremes(self.hits, measures, self.options, values)
         return dict(zip(names, zip(low, high, strict=True), strict=True))
 
@@ -129,12 +133,6 @@ class RankingResult(Result):
     def fingerprint(self) -> str:
         return self.qrels.fingerprint
 
-    def canonical(self, measure: Any) -> str:
-        return str(self.tool.measure(parse_measure(measure)))
-
-    def label(self, measure: str) -> str:
-        return self.measures[measure].label
-
     def score(self, measure: Any) -> np.ndarray:
         """Each query's value of any measure, under this result's options."""
         measure = parse_measure(measure)
@@ -149,29 +147,11 @@ class RankingResult(Result):
 
         return groups_of(self, load_attributes(by, self.qrels, self.options.columns))
 
-    def tables(self) -> list[Table]:
-        return [self.group_table(), *super().tables()] if self.groups else super().tables()
-
-    def group_table(self) -> Table:
-        """One row for each of the `groups`."""
-        rows: list[list[Cell]] = [
-            [attribute, value, group.n_queries, *group.values()]
-            for attribute, groups in self.groups.items()
-            for value, group in groups.items()
-        ]
-        return Table(["by", "group", "queries", *map(self.label, self)], rows)
-
-    def to_dict(self, *, per_list: bool = True) -> dict[str, Any]:
-        groups = {
-            attribute: {value: group.to_dict() for value, group in groups.items()}
-            for attribute, groups in self.groups.items()
-        }
-        return super().to_dict(per_list=per_list) | ({"groups": groups} if groups else {})
-
     def drop_run(self) -> None:
         """Free the run's memory. Scores, ties and notes stay; what needs documents does not."""
         del self.run, self.ranked
 
     @cached_property
     def notes(self) -> list[str]:
-        return [*self.tool.notes, *self._input_notes, *remarks.on_scores(self)]
+        on_scores = remarks.on_scores(self, lambda m: scoring.aggregate(m, self.score(m)))
+        return [*self.tool.notes, *self._input_notes, *on_scores]
