@@ -6,6 +6,7 @@ from meanap.core.lazy import exports
 
 if TYPE_CHECKING:
     from meanap.analysis.comparison import compare as compare
+    from meanap.analysis.experiments import ab_test as ab_test
     from meanap.analysis.intervals import confidence_intervals as confidence_intervals
     from meanap.analysis.saving import load_result as load_result
     from meanap.analysis.saving import save_result as save_result
@@ -24,6 +25,7 @@ __getattr__, __dir__, __all__ = exports(
     __name__,
     {
         "analysis.comparison": ["compare"],
+        "analysis.experiments": ["ab_test"],
         "analysis.intervals": ["confidence_intervals"],
         "analysis.saving": ["load_result", "save_result"],
         "core.errors": ["InputError"],

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from meanap.analysis import bootstrap, pairing, terms
-from meanap.analysis.differences import WANTED, Comparison, Difference, Move, counted
+from meanap.analysis.differences import WANTED, WANTED_RANGE, Comparison, Difference, Move, counted
 from meanap.analysis.randomization import tukey_p
 from meanap.analysis.saving import as_result
 from meanap.analysis.statistics import ROUNDING, Estimate, check_range, holm, mean_estimate
@@ -68,12 +68,12 @@ def compare(
     systems, task = evaluation.results, evaluation.results[0].task
     pairing.check_comparable(systems, evaluation.names)
     method = Method.of(task, test, all_pairs, trials, resamples, seed)
-    check_range("wanted", wanted, 1e-9, 1e9)
+    check_range("wanted", wanted, *WANTED_RANGE)
     pairs = list(combinations(range(len(systems)), 2))[: None if all_pairs else len(systems) - 1]
     differences = [
         difference
         for measure in pairing.chosen_measures(systems, measures)
-        for difference in _differences(evaluation, measure, pairs, method, float(wanted))
+        for difference in _differences(evaluation, measure, pairs, method, wanted)
     ]
     sentence = method.sentence(differences[0], len(pairs))
 
@@ -204,12 +204,16 @@ def _over_images(
 
 
 def largest(
-    ids: Sequence[str], before: np.ndarray, after: np.ndarray, size: np.ndarray
+    ids: Sequence[str],
+    before: np.ndarray,
+    after: np.ndarray,
+    size: np.ndarray,
+    count: int = MOVES_KEPT,
 ) -> list[Move]:
     """The lists whose `size` is largest and above 0; of equal ones, the first."""
-    floor = np.partition(size, -MOVES_KEPT)[-MOVES_KEPT] if len(size) > MOVES_KEPT else 0
+    floor = np.partition(size, -count)[-count] if len(size) > count else 0
     near = np.flatnonzero(size >= max(floor, ROUNDING))
-    top = near[np.argsort(-size[near], kind="stable")[:MOVES_KEPT]]
+    top = near[np.argsort(-size[near], kind="stable")[:count]]
     return [Move(ids[index], float(before[index]), float(after[index])) for index in top]
 
 

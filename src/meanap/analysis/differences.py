@@ -11,6 +11,7 @@ from meanap.core.result import defined
 from meanap.core.table import DIGITS, Cell, Marked, Table, Tabular, show
 
 WANTED = 0.01
+WANTED_RANGE = (1e-9, 1e9)
 MOVES_SHOWN = 3
 PLURALS = {"query": "queries", "class": "classes"}
 
@@ -47,7 +48,8 @@ class Difference:
 
     `estimate` rests on independent units of the kind `sampled`: queries, images or users. `wins`,
     `ties` and `losses` count the queries or classes, and `gained` and `lost` are those that moved
-    most. `p_adjusted` allows for the other pairs compared on the same measure.
+    most. `p_adjusted` allows for the other pairs compared on the same measure. `doubt` is any
+    reason to distrust the data.
     """
 
     baseline: str
@@ -66,6 +68,7 @@ class Difference:
     losses: int | None = None
     gained: Sequence[Move] = ()
     lost: Sequence[Move] = ()
+    doubt: str = ""
 
     @property
     def difference(self) -> float:
@@ -99,16 +102,19 @@ class Difference:
     @property
     def verdict(self) -> str:
         """One plain sentence."""
+        return "; ".join(filter(None, [self._finding(), self.doubt])) + "."
+
+    def _finding(self) -> str:
         candidate, baseline, label = self.candidate, self.baseline, self.label
         if abs(self.difference) < ROUNDING and not self.estimate.standard_error > ROUNDING:
-            return f"{candidate} and {baseline} score the same on {label}."
+            return f"{candidate} and {baseline} score the same on {label}"
         size = show(abs(self.difference))
         p = "adjusted " * (self.p_adjusted != self.p) + show_p(self.p_adjusted)
         if self.significant:
             word = "better" if self.difference > 0 else "worse"
-            return f"{candidate} is {word} than {baseline} on {label}, by {size} ({p})."
+            return f"{candidate} is {word} than {baseline} on {label}, by {size} ({p})"
         side = "below" if self.difference < 0 else "above"
-        return f"{candidate} is {size} {side} {baseline} on {label}, which may be chance ({p})."
+        return f"{candidate} is {size} {side} {baseline} on {label}, which may be chance ({p})"
 
     def to_dict(self) -> dict[str, Any]:
         """Plain Python values, with None for what is undefined."""
@@ -133,7 +139,7 @@ class Difference:
             "sampled": self.sampled,
             "count": self.estimate.count,
             "detectable": defined(self.detectable),
-            "wanted": self.wanted,
+            "wanted": float(self.wanted),
             "needed": self.needed,
             "verdict": self.verdict,
         }

@@ -12,30 +12,27 @@ from meanap.core.result import Result
 FREE_SETTINGS = {"order"}
 
 
-def changed_settings(first: dict[str, Any], second: dict[str, Any]) -> list[str]:
-    """The scoring settings that differ, with both values. One that either lacks does not count."""
-    return [
-        f"{name} is {first[name]} and {second[name]}"
-        for name in first
-        if name in second and name not in FREE_SETTINGS and first[name] != second[name]
+def other_terms(first: Any, second: Any) -> str | None:
+    """The task, judgments or settings that two results or entries do not share, if any."""
+    if first.task != second.task:
+        return f"tasks ({first.task} and {second.task})"
+    same_qrels = getattr(first, "qrels", first) is getattr(second, "qrels", second)
+    if not same_qrels and first.fingerprint != second.fingerprint:
+        return "judgments"
+    # A setting that one lacks did not exist when it was saved.
+    changes = [
+        f"{name} is {value} and {second.settings[name]}"
+        for name, value in first.settings.items()
+        if name not in FREE_SETTINGS and second.settings.get(name, value) != value
     ]
-
-
-def _same_judgments(first: Result, second: Result) -> bool:
-    shared = getattr(first, "qrels", first) is getattr(second, "qrels", second)
-    return shared or first.fingerprint == second.fingerprint
+    return f"settings ({'; '.join(changes)})" if changes else None
 
 
 def obstacle(first: Result, second: Result) -> str | None:
     """What two results were not both scored on, if anything."""
-    if first.task != second.task:
-        return f"tasks ({first.task} and {second.task})"
-    if not _same_judgments(first, second):
-        return "judgments"
-    if changes := changed_settings(first.settings, second.settings):
-        return f"settings ({'; '.join(changes)})"
-    if first.task == "detection" or first.ids == second.ids:
-        return None
+    problem = other_terms(first, second)
+    if problem or first.task == "detection" or first.ids == second.ids:
+        return problem
     unshared = sorted({*first.ids} ^ {*second.ids})
     return f"queries (only one has {sample(unshared)})" if unshared else None
 

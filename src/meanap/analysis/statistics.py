@@ -98,6 +98,33 @@ def mean_estimate(values: np.ndarray) -> Estimate:
     return paired_t(len(values), float(values.mean()), variance)
 
 
+def clustered_mean(sums: np.ndarray, sizes: np.ndarray) -> Estimate:
+    """The mean of values that come in independent clusters, from each cluster's sum and size.
+
+    The variance and its degrees of freedom are Bell and McCaffrey's, which allow for clusters of
+    very different sizes. For clusters of one size they are those of Student's t.
+    """
+    total, count = float(sizes.sum()), len(sizes)
+    mean = float(sums.sum()) / total
+    if count < 2:
+        return Estimate(mean, math.nan, count, math.nan, math.nan)
+    shares = sizes / total
+    error = math.sqrt(((sums - mean * sizes) ** 2 / (1 - shares)).sum()) / total
+    overlap = shares**2 / (1 - shares)
+    freedom = 1 / float((shares**2).sum() + overlap.sum() ** 2 - (overlap**2).sum())
+    return Estimate(mean, error, count, freedom, error * math.sqrt(count))
+
+
+def welch(first: Estimate, second: Estimate) -> Estimate:
+    """The second of two independent means minus the first."""
+    count = first.count + second.count
+    variance = first.standard_error**2 + second.standard_error**2
+    doubt = sum(each.standard_error**4 / each.freedom for each in (first, second))
+    freedom = variance**2 / doubt if doubt else count - 2
+    deviation = math.sqrt((first.deviation**2 + second.deviation**2) / 2)
+    return Estimate(second.value - first.value, math.sqrt(variance), count, freedom, deviation)
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """P-values adjusted so that the chance of any false finding among them stays at its level.
 

@@ -7,6 +7,7 @@ import click
 
 from meanap.cli.output import emit
 from meanap.core.errors import InputError, plural
+from meanap.io.files import system_names
 
 if TYPE_CHECKING:
     from meanap.core.result import Evaluation, Result
@@ -62,4 +63,7 @@ def results_of(
         unused = judgments or "--" + next(iter(options)).replace("_", "-")
         raise InputError(f"Saved results are not scored again. Leave out {unused}.")
     scored = iter(score(judgments, fresh) if judgments else [])
-    return [load_result(path) if path in saved else next(scored) for path in systems]
+    results = [load_result(path) if path in saved else next(scored) for path in systems]
+    for path, name, result in zip(systems, system_names(systems), results, strict=True):
+        result.name = name if path in saved else result.name
+    return results

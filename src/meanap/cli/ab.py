@@ -1,0 +1,51 @@
+from typing import Any
+
+import click
+from click import Option
+
+from meanap.cli.deciding import take, wanted_flag
+from meanap.cli.flags import one_of, shared_flags
+from meanap.cli.output import emit, format_flag
+
+log_flags = shared_flags(
+    Option(["--baseline"], metavar="ARM", help="The arm to compare with. [default: control]"),
+    Option(
+        ["--split"],
+        metavar="SHARES",
+        help="The planned split of users: 90/10, baseline first, or a=90,b=10. [default: even]",
+    ),
+    Option(["--columns"], metavar="ROLE=NAME,...", help="Unusual names, as in arm=cell,user=id."),
+    Option(
+        ["--rel"], type=float, metavar="GRADE", help="Lowest relevant grade. [default: above 0]"
+    ),
+    Option(
+        ["--no-relevant"],
+        type=one_of("zero", "skip"),
+        help="A list with nothing relevant. [default: zero]",
+    ),
+    Option(["--order"], type=one_of("descending", "ascending"), help="Which scores come first."),
+)
+
+
+@click.command()
+@click.argument("log")
+@click.option(
+    "--measure", "-m", "measures", multiple=True, metavar="MEASURE", help="Repeat for more."
+)
+@wanted_flag
+@format_flag
+@log_flags
+def command(log: str, measures: list[str], format: str, **options: Any) -> None:
+    """Analyse an online experiment from its log, by default on MAP.
+
+    LOG is a table with a row per document shown: arm, user, query, doc, rank or score, and
+    relevance. An impression column tells apart repeats of a query.
+
+    \b
+    Examples:
+      meanap ab log.csv
+      meanap ab log.parquet --baseline old --split 90/10 -m MAP -m MRR
+    """
+    from meanap.analysis.experiments import ab_test
+
+    emit(ab_test(log, measures or None, **take(options, *options)), format)
