@@ -6,8 +6,11 @@ from meanap.core.lazy import exports
 
 if TYPE_CHECKING:
     from meanap.analysis.comparison import compare as compare
+    from meanap.analysis.diagnoses import diagnose as diagnose
     from meanap.analysis.experiments import ab_test as ab_test
+    from meanap.analysis.explanations import explain as explain
     from meanap.analysis.intervals import confidence_intervals as confidence_intervals
+    from meanap.analysis.reconciliation import reconcile as reconcile
     from meanap.analysis.saving import load_result as load_result
     from meanap.analysis.saving import save_result as save_result
     from meanap.core.errors import InputError as InputError
@@ -28,6 +31,9 @@ __getattr__, __dir__, __all__ = exports(
         "analysis.experiments": ["ab_test"],
         "analysis.intervals": ["confidence_intervals"],
         "analysis.saving": ["load_result", "save_result"],
+        "analysis.diagnoses": ["diagnose"],
+        "analysis.explanations": ["explain"],
+        "analysis.reconciliation": ["reconcile"],
         "core.errors": ["InputError"],
         "core.result": ["Result"],
         "ranking.evaluation": ["evaluate"],

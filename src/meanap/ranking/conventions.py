@@ -58,9 +58,9 @@ TOOLS = [
     Tool("spark", norm="min", omits="a repeated item scores again", aliases=("pyspark",)),
     Tool(
         "kaggle",
+        {"no_relevant": "one"},
         norm="min",
-        omits="a repeated item keeps its rank, and that the ml_metrics repository, unlike the "
-        "release, scores a query with nothing relevant as 1 (--no-relevant one)",
+        omits="a repeated item scores nothing but keeps its rank",
         aliases=("ml_metrics",),
     ),
     Tool(
