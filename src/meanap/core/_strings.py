@@ -125,6 +125,24 @@ def number(value: object) -> cython.double:
         return NAN
 
 
+def survey(
+    collections: list,
+    ordered: cython.bint,
+    lengths: cython.longlong[::1],
+    is_dict: cython.uchar[::1],
+    unusual: cython.uchar[::1],
+) -> None:
+    """One pass for all three, since each collection is a cache miss."""
+    index: cython.Py_ssize_t
+    for index, each in enumerate(collections):
+        is_dict[index] = type(each) is dict
+        unusual[index] = not is_dict[index]
+        if type(each) is list or type(each) is tuple or (type(each) is set and not ordered):
+            first = next(iter(each), "")
+            unusual[index] = type(first) is not str and type(first) is not int
+        lengths[index] = 0 if unusual[index] else len(each)
+
+
 def from_collections(
     collections: list, id_text: object, offsets: cython.longlong[::1], values: cython.double[::1]
 ) -> np.ndarray:

@@ -40,22 +40,21 @@ class Strings:
     @classmethod
     def of(cls, ids: Iterable[Any]) -> "Strings":
         """From Python objects, each read by `id_text`."""
-        return cls.of_collections([list(ids)])[0]
+        ids = ids if type(ids) is list else list(ids)
+        return cls.of_collections([ids], len(ids))[0]
 
     @classmethod
-    def of_collections(cls, collections: list[Any]) -> tuple["Strings", np.ndarray, np.ndarray]:
-        """The ids of many dicts and lists, end to end, with a number for each, and their lengths.
+    def of_collections(cls, collections: list[Any], n_ids: int) -> tuple["Strings", np.ndarray]:
+        """The ids of many dicts and lists, end to end, and a number for each.
 
         The number is a dict's value, NaN if that is no number, or the position in a list from 1.
         """
-        lengths = np.fromiter(map(len, collections), np.int64, len(collections))
-        offsets = np.empty(lengths.sum() + 1, np.int64)
-        values = np.empty(len(offsets) - 1)
+        offsets, values = np.empty(n_ids + 1, np.int64), np.empty(n_ids)
         try:
             data = _strings.from_collections(collections, id_text, offsets, values)
         except UnicodeEncodeError as error:
             raise InputError(f"The id {quote(error.object)} is not UTF-8 text.") from None
-        return cls(offsets, data), values, lengths
+        return cls(offsets, data), values
 
     @classmethod
     def of_integers(cls, integers: np.ndarray) -> "Strings":
@@ -151,6 +150,17 @@ class Strings:
     def index_in(self, keys: "Strings") -> np.ndarray:
         """Each string's index among distinct keys, or -1."""
         return look_up(self, whole(self), keys, whole(keys)).key
+
+
+def survey(collections: list[Any], *, ordered: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each collection's length, whether it is a dict, and whether it is too unusual to tell.
+
+    Usual are plain dicts, and lists, tuples and, unless `ordered`, sets that start with an id.
+    """
+    lengths = np.empty(len(collections), np.int64)
+    is_dict, unusual = np.empty((2, len(collections)), np.uint8)
+    _strings.survey(collections, ordered, lengths, is_dict, unusual)
+    return lengths, is_dict.view(bool), unusual.view(bool)
 
 
 Bounds = tuple[np.ndarray, np.ndarray]

@@ -1,5 +1,6 @@
 """Qrels and runs with an entry per query: dicts of dicts, ranked lists and sets, also as JSON."""
 
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -9,7 +10,7 @@ import numpy as np
 
 from meanap.core import lists, threads
 from meanap.core.errors import InputError, quote
-from meanap.core.strings import Strings, id_text
+from meanap.core.strings import Strings, id_text, survey
 from meanap.io.files import Input, decode_json
 from meanap.ranking.inputs import Qrels, Run
 from meanap.ranking.rows import Block, Rows, gather
@@ -75,15 +76,16 @@ class _Reader:
         return self.read(json.loads(data, object_pairs_hook=_keeping_repeats))
 
     def _block(self, queries: list[Any], entries: list[Any]) -> Block:
-        if not {*map(type, entries)} <= {dict}:
-            entries = [self._plain(*pair) for pair in zip(queries, entries, strict=True)]
+        lengths, has_values, unusual = survey(entries, ordered=self.is_run)
+        for index in np.flatnonzero(unusual).tolist():
+            entries[index] = entry = self._plain(queries[index], entries[index])
+            lengths[index], has_values[index] = len(entry), isinstance(entry, dict)
         try:
             names = Strings.of(queries)
-            docs, values, lengths = Strings.of_collections(entries)
+            docs, values = Strings.of_collections(entries, lengths.sum())
         except InputError as error:
             raise InputError(f"{self.source}{_bad_query(queries, entries)}: {error}") from None
-        has_values = np.array([type(entry) is dict for entry in entries], bool)
-        self.has_values.update(np.unique(has_values[lengths > 0]).tolist())
+        self.has_values.update(kind for kind in (True, False) if kind in has_values[lengths > 0])
         if not self.is_run and not has_values.all():
             values[np.repeat(~has_values, lengths)] = 1
         if np.isnan(values.min(initial=0)):
@@ -92,7 +94,7 @@ class _Reader:
 
     def _plain(self, query: Any, entry: Any) -> Collection[Any]:
         """A dict of documents and their values, or else a collection of documents."""
-        if type(entry) is dict:
+        if type(entry) is defaultdict:
             return entry
         if hasattr(entry, "items"):
             return _keeping_repeats(list(entry.items()))
