@@ -84,18 +84,23 @@ def find_columns(
         else:
             fitting = [n for n in names if usual.get(plain(n)) == role and n not in found.values()]
         if len(fitting) > 1:
-            remedy = f"Choose one with columns, as in {role}={fitting[0]}."
-            raise InputError(
-                f"{source} has {len(fitting)} columns that could be the {role}: "
-                f"{sample(fitting, SHOWN_NAMES)}. "
-                + (remedy if len(set(fitting)) > 1 else "Remove or rename all but one.")
-            )
+            raise several_columns(fitting, role, source)
         if fitting:
             found[role] = fitting[0]
     for role in required:
         if role not in found:
             raise no_column(names, role, roles, source)
     return found
+
+
+def several_columns(names: Sequence[str], role: str, source: str) -> InputError:
+    """The error for a table with more than one column that fits a role."""
+    remedy = f"Choose one with columns, as in {role}={names[0]}."
+    return InputError(
+        f"{source} has {len(names)} columns that could be the {role}: "
+        f"{sample(names, SHOWN_NAMES)}. "
+        + (remedy if len(set(names)) > 1 else "Remove or rename all but one.")
+    )
 
 
 def no_column(names: Sequence[str], role: str, roles: Roles, source: str) -> InputError:

@@ -53,7 +53,7 @@ def open_workbook(file: Input, known: Mapping[str, str]) -> Sheet:
 def _grid(book: CalamineWorkbook, title: str) -> list[list[Any]]:
     """A sheet's rows. A cell merged over several rows counts in each."""
     sheet = book.get_sheet_by_name(title, load_merged_cells=True)
-    grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    grid: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges:
         if grid and left < len(grid[0]):
             for row in grid[top + 1 : bottom + 1]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -111,7 +112,7 @@ def _of_mapping(groups: Mapping[Any, Any], name: str) -> Attributes:
         cells = [cell if isinstance(cell, list | tuple | set) else [cell] for cell in given]
         owners = np.repeat(np.arange(len(cells)), list(map(len, cells)))
         values = Strings.of(cell_text(value) or NO_GROUP for cell in cells for value in cell)
-        attributes[str(key)] = Attribute(queries.take(owners), values)
+        attributes[str(key)] = Attribute(queries.take(owners), _one_spelling(values))
     return attributes
 
 
@@ -137,8 +138,16 @@ def read_attributes(
         if name not in cells:
             raise InputError(f"{sheet.source}: {quote(name)} holds records. Give plain values.")
         values = cells.text(name, missing=NO_GROUP).combine_chunks()
-        attributes[name] = Attribute(owners, Strings.of_arrow(values))
+        attributes[name] = Attribute(owners, _one_spelling(Strings.of_arrow(values)))
     return attributes
+
+
+def _one_spelling(values: Strings) -> Strings:
+    """Values that differ only in letter case or Unicode form, each as it is most often written."""
+    codes, distinct = values.factorize()
+    keys = [normalize("NFKC", value).casefold() for value in distinct]
+    usual = {keys[code]: code for code in np.argsort(np.bincount(codes), kind="stable")}
+    return distinct.take(np.array([usual[key] for key in keys], np.int64)[codes])
 
 
 def groups_of(result: "RankingResult", attributes: Attributes) -> dict[str, dict[str, Group]]:
@@ -156,8 +165,8 @@ def groups_of(result: "RankingResult", attributes: Attributes) -> dict[str, dict
 def none_scored(grouped: Iterable[str], scored: Iterable[str]) -> InputError:
     """The error for groups that hold none of the scored queries."""
     return InputError(
-        f"No query of by was scored. It has {sample(grouped)}; the qrels have {sample(scored)}. "
-        "Use the same query ids in both."
+        f"No query of by was scored. It has {sample(grouped) or 'none'}; the qrels have "
+        f"{sample(scored)}. Use the same query ids in both."
     )
 
 

@@ -47,6 +47,7 @@ class Qrels:
 
     `shape` counts the queries, and the documents, where their ids are only positions. From a table
     come its `sheet`, whether the grades are `ratings`, and each query's `n_relevant` if it says.
+    Without `has_ids`, the documents are that table's row numbers.
     A batch of larger qrels has the `extreme_grades` of them all.
     """
 
@@ -55,6 +56,7 @@ class Qrels:
     notes: tuple[str, ...] = ()
     shape: tuple[int, ...] = ()
     sheet: "Sheet | None" = None
+    has_ids: bool = True
     ratings: bool = False
     n_relevant: np.ndarray | None = None
     extreme_grades: np.ndarray | None = None
@@ -134,7 +136,7 @@ class Run:
 
     `order` says how the values rank: scores are `descending`, distances and ranks `ascending`.
     Rankings given as lists are `listed`, which no option reverses. An `unclear` run needs `order=`.
-    `shape` and `headers` are as in `Qrels`. Without `has_ids`, the documents are row numbers.
+    `shape`, `headers` and `has_ids` are as in `Qrels`.
     """
 
     rows: Rows

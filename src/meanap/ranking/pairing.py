@@ -6,14 +6,39 @@ from dataclasses import replace
 import numpy as np
 
 from meanap.core import lists
-from meanap.core.errors import InputError, plural, quote
-from meanap.core.strings import Strings
+from meanap.core.errors import InputError, plural, quote, sample
+from meanap.core.strings import Strings, look_up
+from meanap.io.names import no_column
+from meanap.ranking.formats.roles import ROLES
 from meanap.ranking.hits import is_relevant
 from meanap.ranking.inputs import Qrels, Run
 from meanap.ranking.measures.definition import Measure
+from meanap.ranking.pieces import Pieces
 from meanap.ranking.rows import Block, gather
 
 MAX_UNLISTED = 50_000_000
+
+
+def check_pairing(qrels: Qrels, run: Run) -> None:
+    """Refuse inputs whose positions, standing in for ids, do not mean the same on both sides."""
+    check_shapes(qrels, run)
+    if run.has_ids and not qrels.has_ids:
+        raise no_column(qrels.headers, "doc", ROLES, qrels.source)
+    if len(run.shape) < 2 or len(qrels.shape) > 1:
+        return
+    width = run.shape[1]
+    if qrels.shape and width > 1 and (np.diff(qrels.rows.offsets) == width).all():
+        raise InputError(
+            f"Each row of {qrels.source} has as many entries as {run.source} has columns, and was "
+            "read as ids. If they are grades, give them as an array of floats."
+        )
+    column = qrels.rows.docs.index_in(Strings.of_integers(np.arange(width)))
+    if (column < 0).any():
+        query, doc = map(quote, qrels.rows.name_row(int(column.argmin())))
+        raise InputError(
+            f"{qrels.source}: document {doc} of query {query} is not among the columns 0 to "
+            f"{width - 1} of {run.source}. Floats score every document; give top ids as integers."
+        )
 
 
 def check_shapes(qrels: Qrels, run: Run) -> None:
@@ -26,6 +51,29 @@ def check_shapes(qrels: Qrels, run: Run) -> None:
                 f"There are {plural(judged, one, many)} in {qrels.source} and {ranked:,} in "
                 f"{run.source}. They are paired by position: give both the same number.{hint}"
             )
+
+
+def on_accents(qrels: Qrels, run: Run) -> list[str]:
+    """A note on ids that look the same, but whose accents are composed on only one side."""
+    judged = qrels.rows
+    if judged.docs.bytes.max(initial=0) < 128 or isinstance(run.rows, Pieces):
+        return []
+    from unicodedata import normalize
+
+    docs = judged.docs.tolist()
+    others = [normalize("NFD" if normalize("NFC", doc) == doc else "NFC", doc) for doc in docs]
+    differs = np.array([other != doc for doc, other in zip(docs, others, strict=True)])
+    respelt = judged._replace(docs=Strings.of(others)).where(differs)
+    bounds = run.rows.bounds(
+        np.where(np.diff(respelt.offsets), judged.queries.index_in(run.rows.queries), -1)
+    )
+    found = look_up(run.rows.docs, bounds, respelt.docs, respelt.bounds()).key
+    if not len(found := found[found >= 0]):
+        return []
+    return [
+        f"Not matched: {plural(len(found), 'id')} ({sample(respelt.docs.take(found[:4]))}) whose "
+        "accents are separate characters on one side only. Normalise both sides to Unicode NFC."
+    ]
 
 
 def judgments_for(qrels: Qrels, measures: Sequence[Measure], rel: float | None) -> Qrels:

@@ -10,6 +10,7 @@ from meanap.core.strings import Bounds, Strings, look_up
 from meanap.ranking.inputs import Run, repeats
 from meanap.ranking.loading import read_excluded
 from meanap.ranking.options import Options
+from meanap.ranking.pairing import check_shapes
 from meanap.ranking.parents import load_parents
 from meanap.ranking.pieces import Pieces
 from meanap.ranking.rows import Rows
@@ -21,6 +22,7 @@ def prepared(run: Run, options: Options) -> Run:
     parents = None if options.parent is None else load_parents(options.parent)
     if options.exclude is not None:
         excluded = read_excluded(options.exclude, options.columns)
+        check_shapes(excluded, run)
         their_query = run.rows.queries.index_in(excluded.rows.queries)
         if len(their_query) and len(excluded.rows.docs) and (their_query < 0).all():
             note = f"Nothing was excluded: no query of the run is in {excluded.source}."

@@ -17,7 +17,7 @@ from meanap.ranking.join import join
 from meanap.ranking.measures.definition import RANGE, Measure
 from meanap.ranking.measures.names import parse_measure
 from meanap.ranking.options import Options
-from meanap.ranking.pairing import check_shapes, judgments_for
+from meanap.ranking.pairing import check_pairing, judgments_for, on_accents
 from meanap.ranking.prepare import prepared
 from meanap.ranking.summary import RankingSummary
 
@@ -52,7 +52,7 @@ class RankingResult(RankingSummary):
         self.tool = find_tool(options.like)
         measures = self.tool.measures(measures)
         scoring.check_tie_rule(measures, options.ties)
-        check_shapes(qrels, run)
+        check_pairing(qrels, run)
         qrels = judgments_for(qrels, measures, options.rel)
         self.qrels, self.run, self.options = qrels, run, options
         self.measures = {str(measure): measure for measure in measures}
@@ -80,6 +80,7 @@ class RankingResult(RankingSummary):
         if whole:
             self.findings.check(qrels.source, run.source)
         self._input_notes = remarks.on_inputs(self.findings, qrels, self.ranked, options)
+        self._input_notes += on_accents(qrels, self.ranked)
         means = {n: scoring.aggregate(m, self._values[n]) for n, m in self.measures.items()}
         super().__init__(run.name, means)
         self.groups = {} if options.by is None else self.group_by(options.by)

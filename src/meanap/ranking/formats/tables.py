@@ -1,5 +1,6 @@
 """Qrels and runs as tables: a row for each document, or a row of lists for each query."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,15 @@ import numpy as np
 from meanap.core.errors import InputError, plural, quote, sample
 from meanap.core.strings import Strings
 from meanap.io.columns import Columns, Sheet, is_list
-from meanap.io.names import Choices, chosen_names, named, no_column, plain
+from meanap.io.names import (
+    Choices,
+    chosen_names,
+    known_names,
+    named,
+    no_column,
+    plain,
+    several_columns,
+)
 from meanap.ranking.formats.list_columns import read_lists
 from meanap.ranking.formats.roles import (
     LOWEST_FIRST,
@@ -16,13 +25,13 @@ from meanap.ranking.formats.roles import (
     ROLES,
     SHARED,
     find_roles,
-    role_of,
 )
 from meanap.ranking.formats.trec import ORDER_OF_ARGUMENTS
 from meanap.ranking.inputs import Qrels, Run
 from meanap.ranking.order import sort_lists
 from meanap.ranking.rows import Block, Rows, gather
 
+GRADES = ("relevance", "relevant")
 NO_ROWS = Rows(Strings.of([]), np.zeros(1, np.int64), Strings.of([]), np.empty(0))
 
 
@@ -32,32 +41,29 @@ def read_qrels(sheet: Sheet, columns: Choices | str | None) -> Qrels:
         return Qrels(NO_ROWS, sheet.source)
     found = find_roles(sheet.names, OF_QRELS, columns, sheet.source)
     others = [name for name in sheet.names if name and name not in found.values()]
-    chosen = chosen_names(columns, ROLES)
-    scores = {plain(name) for role in ("score", "rank") for name in chosen.get(role, ())}
-    ranking = [n for n in others if role_of(n) in ("score", "rank") or plain(n) in scores]
-    borrowed = not found.keys() & {"relevance", "relevant"} and bool(ranking)
+    ranking = _playing(others, ("score", "rank"), columns)
+    # BEIR's grades are under `score`.
+    borrowed = bool(ranking) and not found.keys() & set(GRADES)
     if borrowed:
-        # BEIR's grades are under `score`.
-        if [plain(name) for name in ranking] != ["score"]:
-            raise _swapped(sheet, ranking[0], "a run, not like qrels", "relevance")
+        if list(map(plain, ranking)) != ["score"]:
+            raise _swapped(sheet, ranking[0], "relevance")
         found["relevance"] = ranking.pop()
-    table = sheet.read(found)
-    grade = next((r for r in ("relevance", "relevant") if r in table), None)
+    table = _read(sheet, found, columns)
     if items := _list_role(table, "relevant", "relevance", flat=bool(ranking)):
         _check_query(sheet, found, columns)
-        rows, notes = read_lists(table, items, "relevance", columns).rows, []
+        qrels = Qrels.checked(read_lists(table, items, "relevance", columns).rows, sheet.source)
+        qrels = replace(qrels, shape=() if "query" in table else (len(table),))
     else:
+        if "doc" not in found and _playing(others, ("retrieved",), columns):
+            raise no_column(sheet.names, "relevant", ROLES, sheet.source)
         _check_ids(sheet, found, needs_doc=not ranking)
-        rows = _Grouping(table).rows(table.numbers(grade) if grade else np.ones(len(table)))
-        notes = _qrels_notes(table, grade, ranking, others)
-    if borrowed and (rows.values != np.floor(rows.values)).any():
-        raise _swapped(sheet, found["relevance"], "a run, not like qrels", "relevance")
-    rated = "rating" in chosen_names(columns, ROLES | {"rating": []})
+        qrels = _judged_rows(table, ranking, others, columns)
+    if borrowed and (qrels.rows.values != np.floor(qrels.rows.values)).any():
+        raise _swapped(sheet, found["relevance"], "relevance")
     return replace(
-        Qrels.checked(rows, sheet.source),
-        notes=tuple(notes),
+        qrels,
         sheet=sheet,
-        ratings=rated or plain(found.get("relevance")) == "rating",
+        ratings=plain(found.get("relevance")) == "rating" or _chosen_as("rating", columns),
         n_relevant=_totals(table) if "n_relevant" in table else None,
     )
 
@@ -69,30 +75,29 @@ def read_run(sheet: Sheet, columns: Choices | str | None, *, own_labels: bool = 
     found = find_roles(sheet.names, OF_RUNS, columns, sheet.source)
     if "retrieved" in found and named(sheet.names, chosen_names(columns, ROLES).get("doc", ())):
         found["retrieved"] = found.pop("doc")
-    table = sheet.read(found)
-    value = next((role for role in ("score", "rank") if role in table), None)
-    lowest_first = value == "rank" or plain(found.get("score")) in LOWEST_FIRST
-    lowest_first |= "distance" in chosen_names(columns, ROLES | {"distance": []})
+    grades = _playing(sheet.names, GRADES, columns)
+    if own_labels and not grades:
+        raise no_column(sheet.names, "relevance", ROLES, sheet.source)
+    table = _read(sheet, found, columns)
+    value = "rank" if "rank" in table and "score" not in table else "score"
+    lowest_first = value == "rank" or _chosen_as("distance", columns)
     run = Run(NO_ROWS, sheet.source, headers=tuple(sheet.names))
-    run = replace(run, order="ascending" if lowest_first else "descending")
     if items := _list_role(table, "retrieved", "score", flat=False):
-        if not own_labels:
-            _check_query(sheet, found, columns)
-        rows, name, fields = read_lists(table, items, value or "score", columns)
+        _check_query(sheet, found, columns)
+        rows, name, fields = read_lists(table, items, value, columns)
         run = replace(run, rows=rows, headers=(*run.headers, *fields))
-        if not name or plain(name) in LOWEST_FIRST:
-            return replace(run, order="ascending" if name else "listed")
-        return run
+        run = replace(run, shape=() if "query" in table else (len(table),))
+        return _ordered(run, name, lowest_first) if name else replace(run, order="listed")
     _check_ids(sheet, found, needs_doc=not own_labels)
-    if value is None:
-        grades = [name for name in sheet.names if role_of(name) in ("relevance", "relevant")]
+    if value not in table:
         if grades and not own_labels:
-            raise _swapped(sheet, grades[0], "qrels, not like a run", "score")
+            raise _swapped(sheet, grades[0], "score")
         raise no_column(sheet.names, "score", {"score": ["rank", *ROLES["score"]]}, sheet.source)
     grouping = _Grouping(table)
     run = replace(run, rows=grouping.rows(table.numbers(value)), has_ids="doc" in table)
+    run = _ordered(run, found[value], lowest_first)
     if value == "score" and "rank" in table:
-        run = replace(run, notes=_disagreement(run, grouping, table))
+        return replace(run, notes=_disagreement(run, grouping, table))
     return run
 
 
@@ -122,6 +127,28 @@ class _Grouping:
         return gather([Block(self.queries, self.codes, self.lengths, self.docs, values)])
 
 
+def _playing(names: list[str], roles: Sequence[str], columns: Choices | str | None) -> list[str]:
+    """The names that stand for one of these roles, by custom or by the user's choice."""
+    known = known_names(ROLES, columns)
+    return [name for name in names if known.get(plain(name)) in roles]
+
+
+def _chosen_as(word: str, columns: Choices | str | None) -> bool:
+    """Whether `columns` calls a role by this usual name, which then says what its numbers are."""
+    return word in chosen_names(columns, ROLES | {word: []})
+
+
+def _read(sheet: Sheet, found: dict[str, str], columns: Choices | str | None) -> Columns:
+    """Where row numbers are the queries, qrels and run must agree on which rows are empty."""
+    both = [] if "query" in found else _playing(sheet.names, list(ROLES), columns)
+    return sheet.read(found | {f"column {name}": name for name in both})
+
+
+def _ordered(run: Run, value_name: str, lowest_first: bool) -> Run:
+    ascending = lowest_first or plain(value_name) in LOWEST_FIRST
+    return replace(run, order="ascending" if ascending else "descending")
+
+
 def _list_role(table: Columns, own: str, value: str, *, flat: bool) -> str | None:
     """The role of the column that holds each query's documents, if there is one."""
     if own in table and (is_list(table.arrays[own]) or not ("doc" in table or flat)):
@@ -133,8 +160,7 @@ def _list_role(table: Columns, own: str, value: str, *, flat: bool) -> str | Non
 
 def _check_query(sheet: Sheet, found: dict[str, str], columns: Choices | str | None) -> None:
     """Row numbers serve as queries only where one table has both lists."""
-    roles = {*map(role_of, sheet.names), *chosen_names(columns, ROLES)}
-    both = roles & {"retrieved", "score"} and roles & {"relevant", "relevance"}
+    both = all(_playing(sheet.names, roles, columns) for roles in (GRADES, ("retrieved", "score")))
     if "query" not in found and not both:
         raise no_column(sheet.names, "query", ROLES, sheet.source)
 
@@ -145,27 +171,37 @@ def _check_ids(sheet: Sheet, found: dict[str, str], *, needs_doc: bool) -> None:
             raise no_column(sheet.names, role, ROLES, sheet.source)
 
 
-def _swapped(sheet: Sheet, name: str, looks: str, role: str) -> InputError:
+def _swapped(sheet: Sheet, name: str, role: str) -> InputError:
+    looks = "qrels, not like a run" if role == "score" else "a run, not like qrels"
     return InputError(
         f"{sheet.source} looks like {looks}, by its column {quote(name)}. {ORDER_OF_ARGUMENTS} "
         f"If they are in that order, say so with columns, as in {role}={name}."
     )
 
 
-def _qrels_notes(
-    table: Columns, grade: str | None, ranking: list[str], others: list[str]
-) -> list[str]:
-    if grade is None and others:
-        return [
+def _judged_rows(
+    table: Columns, ranking: list[str], others: list[str], columns: Choices | str | None
+) -> Qrels:
+    """From a row for each document. `ranking` are those of the `others` that order the rows."""
+    grades = [role for role in GRADES if role in table]
+    grades = [role for role in grades if role in chosen_names(columns, ROLES)] or grades
+    if len(grades) > 1:
+        raise several_columns([table.names[role] for role in grades], "relevance", table.source)
+    rows = _Grouping(table).rows(table.numbers(*grades) if grades else np.ones(len(table)))
+    qrels = replace(Qrels.checked(rows, table.source), has_ids="doc" in table)
+    if not grades and others:
+        note = (
             f"Every row of {table.source} counts as relevant: it has no grade column. If one of "
             f"{sample(others)} is the grade, name it with columns, as in relevance=NAME."
-        ]
-    if ranking and "n_relevant" not in table:
-        return [
+        )
+    elif ranking and "n_relevant" not in table:
+        note = (
             f"R counts only the relevant rows of {table.source}. If other relevant documents "
             "exist, MAP is too high: give their total for each query in a column n_relevant."
-        ]
-    return []
+        )
+    else:
+        return qrels
+    return replace(qrels, notes=(note,))
 
 
 def _totals(table: Columns) -> np.ndarray:
