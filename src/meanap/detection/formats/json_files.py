@@ -44,6 +44,7 @@ class _Detection(msgspec.Struct, gc=False):
 
 
 class _Annotation(msgspec.Struct, gc=False):
+    id: Any = None
     image_id: Any = None
     category_id: Any = None
     bbox: tuple[float, float, float, float] | None = None
@@ -63,6 +64,7 @@ class _Annotation(msgspec.Struct, gc=False):
 
 
 class _Dataset(msgspec.Struct, gc=False):
+    info: Any = None
     images: list[dict] | None = None
     categories: list[dict] | None = None
     annotations: list[_Annotation] | None = None
