@@ -182,7 +182,7 @@ def _size_ranges(given: str | Mapping[str, Sequence[float]]) -> tuple[SizeRange,
         bounds = dict(part.strip().partition("=")[::2] for part in given.split(",") if part)
     ranges = {"all": ALL_SIZES}
     for name, ends in bounds.items() if isinstance(bounds, Mapping) else [("", "")]:
-        numbers = _numbers(ends, "size_ranges", ":") if len(ends) else ()
+        numbers = _numbers(ends, "size_ranges", ":") if str(ends) else ()
         if len(numbers) != 2 or not str(name)[:1].isalpha():
             raise InputError(
                 f"size_ranges cannot be {quote(given)}. Give names and areas in square pixels, "

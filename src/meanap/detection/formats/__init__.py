@@ -9,6 +9,7 @@ from meanap.core.errors import InputError, check_choice
 from meanap.detection.data import Truth
 from meanap.detection.formats import batches, coco, columns
 from meanap.detection.formats.columns import Found
+from meanap.detection.formats.records import Records
 from meanap.detection.formats.side_tables import read_image_sizes
 from meanap.detection.protocols import KINDS
 from meanap.io.files import extension, is_path, open_input
@@ -58,7 +59,10 @@ def load_truth(
     elif batches.is_batch(source):
         return batches.read_truth(source, _batch_ids(source), box_format or "xyxy")
     else:
-        dataset = {"annotations": source} if isinstance(source, list | tuple) else source
+        listed = isinstance(source, list | tuple) and not Records(list(source[:1]), str).has(
+            "score"
+        )
+        dataset = {"annotations": source} if listed else source
         truth = coco.read_truth(dataset, "The truth", sizes)
     truth.shapes("box")  # A faulty box is reported now.
     return truth if kind is None else truth.only(kind)
@@ -148,7 +152,8 @@ def _read_detection_files(path: Path, truth: Truth, kind: str, box_format: str |
     ):
         raise InputError(f"{path} holds no .txt detections. Give the folder that does, or a file.")
     lines = read_lines(paths)
-    if text.is_per_class(lines, truth) or not yolo.is_yolo(lines):
+    other_layout = box_format in ("xyxy", "xywh") and len(lines.files) and kind == "box"
+    if other_layout or text.is_per_class(lines, truth) or not yolo.is_yolo(lines):
         columns.need_kind(kind, ["box"], str(path))
         return text.read_detections(lines, truth, box_format)
     return yolo.read_detections(lines, kind)

@@ -173,3 +173,22 @@ def box_areas(boxes: cython.const_double[:, :], out: cython.double[::1]) -> int:
         if not (width >= 0 and height >= 0 and corner + out[index] < INFINITY):
             return index
     return out.shape[0]
+
+
+def extents(points: cython.const_double[:, :, ::1], out: cython.double[:, ::1]) -> int:
+    """The box that each set of keypoints spans. Stops at a set that is not finite."""
+    index: cython.Py_ssize_t
+    point: cython.Py_ssize_t
+    axis: cython.Py_ssize_t
+    for index in range(out.shape[0]):
+        for axis in range(2):
+            low: cython.double = INFINITY
+            high: cython.double = -INFINITY
+            for point in range(points.shape[1]):
+                if not abs(points[index, point, axis]) < INFINITY:
+                    return index
+                low = min(low, points[index, point, axis])
+                high = max(high, points[index, point, axis])
+            out[index, axis] = low
+            out[index, axis + 2] = high - low
+    return out.shape[0]

@@ -54,10 +54,13 @@ class Batch:
         image = int(np.searchsorted(self.offsets, row, "right")) - 1
         return f"Image {quote(self.ids[image])}, {self.noun} {row - self.offsets[image] + 1}"
 
-    def _field(self, image: int, name: str) -> Any:
+    def _field(self, image: int, name: str) -> np.ndarray:
         if (value := self.items[image].get(name)) is None:
             raise self._unreadable(image, name, "are missing")
-        return value
+        try:
+            return to_numpy(value)
+        except ValueError:
+            raise self._unreadable(image, name, "have rows of unequal length") from None
 
     def _unreadable(self, image: int, name: str, problem: str) -> InputError:
         return InputError(
@@ -67,7 +70,7 @@ class Batch:
 
     @cached_property
     def _labels(self) -> list[np.ndarray]:
-        return [to_numpy(self._field(i, "labels")).ravel() for i in range(len(self.items))]
+        return [self._field(i, "labels").ravel() for i in range(len(self.items))]
 
     @cached_property
     def offsets(self) -> np.ndarray:
@@ -85,49 +88,50 @@ class Batch:
             return np.full(self.offsets[-1], missing)
         parts = [np.empty((0, *shape))]
         for image, labels in enumerate(self._labels):
-            if missing is not None and self.items[image].get(name) is None:
-                parts.append(np.full(len(labels), missing))
+            if self.items[image].get(name) is None and (missing is not None or not len(labels)):
+                parts.append(np.full((len(labels), *shape), missing or 0))
                 continue
-            part = to_numpy(self._field(image, name))
-            if part.size or len(labels):
-                wanted = (len(labels), *shape)
-                if part.dtype.kind not in "biuf" or (
-                    part.shape != wanted
-                    and part.squeeze().shape != tuple(n for n in wanted if n != 1)
-                ):
-                    problem = f"are {part.dtype} of the shape {part.shape}, not numbers of {wanted}"
-                    raise self._unreadable(image, name, problem)
-                parts.append(part.reshape(wanted))
+            part, wanted = self._field(image, name), (len(labels), *shape)
+            if part.dtype.kind not in "biuf" or not (part.shape == wanted or _fits(part, wanted)):
+                problem = f"are {part.dtype} of the shape {part.shape}, not numbers of {wanted}"
+                raise self._unreadable(image, name, problem)
+            parts.append(part.reshape(wanted))
         return np.concatenate(parts)
+
+    @cached_property
+    def _filled(self) -> list[int]:
+        return [image for image, labels in enumerate(self._labels) if len(labels)]
 
     def shapes(self, kind: str, wanted_sizes: np.ndarray | None = None) -> Shapes:
         if kind == "mask":
             wanted = np.zeros((self.offsets[-1], 2)) if wanted_sizes is None else wanted_sizes
             return columns.mask_shapes(self._masks, wanted, self.where)
         boxes = None
-        if kind == "box" or all(item.get("boxes") is not None for item in self.items):
+        if kind == "box" or all(self.items[i].get("boxes") is not None for i in self._filled):
             boxes = columns.as_xywh(self.column("boxes", 4), self.box_format)
             if kind == "box":
                 return columns.box_shapes(boxes, self.where, self.box_format)
-        given = (to_numpy(self._field(i, "keypoints")) for i in range(len(self.items)))
+        given = (self._field(i, "keypoints") for i in self._filled)
         n_points = next((each.shape[-2] for each in given if each.size and each.ndim > 1), 1)
         return columns.keypoint_shapes(self.column("keypoints", n_points, 3), boxes, self.where)
 
     def _masks(self) -> Masks:
         parts = [Masks.of_bitmaps([])]
-        for image, labels in enumerate(self._labels):
-            masks = self._field(image, "masks")
-            # Soft masks are cut where they lie, so that a quarter of the bytes leave the device.
-            masks = to_numpy(
-                masks > MASK_CUT if hasattr(masks, "is_cuda") and masks.is_cuda else masks
-            )
+        for image in self._filled:
+            masks, n = self._field(image, "masks"), len(self._labels[image])
             masks = masks[:, 0] if masks.ndim == 4 and masks.shape[1] == 1 else masks
-            if len(labels) or masks.size:
-                if masks.ndim != 3 or len(masks) != len(labels) or masks.dtype.kind not in "biuf":
-                    problem = f"have the shape {masks.shape}, not {len(labels)} x height x width"
-                    raise self._unreadable(image, "masks", problem)
-                parts.append(Masks.of_bitmaps([_hard(mask) for mask in masks]))
+            if masks.ndim != 3 or len(masks) != n or masks.dtype.kind not in "biuf":
+                problem = f"have the shape {masks.shape}, not {n} x height x width"
+                raise self._unreadable(image, "masks", problem)
+            parts.append(Masks.of_bitmaps([_hard(mask) for mask in masks]))
         return Masks.joined(parts)
+
+
+def _fits(array: np.ndarray, shape: tuple[int, ...]) -> bool:
+    """Whether an array has a shape but for axes of length 1, or both are empty."""
+    if 0 in shape:
+        return array.size == 0
+    return array.squeeze().shape == tuple(length for length in shape if length != 1)
 
 
 def _hard(mask: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What every format is read into, and the checks that all share."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from meanap.detection.masks import MaskError, Masks
 from meanap.detection.order import gather
 
 BOX_FORMATS = ("xyxy", "xywh", "cxcywh")
+# Shares of an image's size pass 1 where a box sticks out, but pixels go far beyond.
+LARGEST_SHARE = 2.0
 
 # Says where the user finds a record, given its index.
 Where = Callable[[int], str]
@@ -157,23 +159,17 @@ def mask_shapes(build: Callable[[], Masks], wanted: np.ndarray, where: Where) ->
 
 def keypoint_shapes(points: np.ndarray, boxes: np.ndarray | None, where: Where) -> Shapes:
     """Keypoints in their boxes, or else in the boxes that they span."""
-    if not (finite := np.isfinite(points).all(axis=(1, 2))).all():
-        raise fault(
-            where, finite.argmin(), "it has a NaN or infinite keypoint. Correct or remove it."
-        )
-    if boxes is None:
-        x, y = points[:, :, 0], points[:, :, 1]
-        corners = [extreme(each, axis=1) for extreme in (np.min, np.max) for each in (x, y)]
-        boxes = as_xywh(np.column_stack(corners), "xyxy")
-    return Shapes(boxes, box_shapes(boxes, where).areas, keypoints=np.ascontiguousarray(points))
+    points, spanned = np.ascontiguousarray(points), np.empty((len(points), 4))
+    if (done := _records.extents(points, spanned)) < len(points):
+        raise fault(where, done, "it has a NaN or infinite keypoint. Correct or remove it.")
+    return replace(box_shapes(spanned if boxes is None else boxes, where), keypoints=points)
 
 
 def with_areas(shapes: Shapes, areas: np.ndarray, where: Where) -> Shapes:
     """The shapes with the areas that the truth gives them; NaN stands for none."""
     if (negative := areas < 0).any():
         raise fault(where, negative.argmax(), "its area is negative. Correct or remove the area.")
-    known = np.where(np.isnan(areas), shapes.areas, areas)
-    return Shapes(shapes.boxes, known, shapes.masks, shapes.keypoints)
+    return replace(shapes, areas=np.where(np.isnan(areas), shapes.areas, areas))
 
 
 def checked_scores(scores: np.ndarray, where: Where) -> np.ndarray:
@@ -199,3 +195,9 @@ def need_sizes(sizes: np.ndarray, where: Where) -> None:
             "it needs the size of its image, which the truth does not give. "
             "Give --image-sizes FILE.csv with the columns stem, width and height.",
         )
+
+
+def pixels_per_share(sizes: np.ndarray, where: Where) -> np.ndarray:
+    """What turns each box from shares into pixels. A size of -1 is that of an image left out."""
+    need_sizes(sizes, where)
+    return np.abs(sizes[:, [1, 0, 1, 0]])

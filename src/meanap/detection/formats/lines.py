@@ -16,9 +16,9 @@ from meanap.io.files import not_text, open_input
 CLASS_LISTS = ("classes.txt", "obj.names", "_darknet.labels")
 
 _NAME_OF_WORDS = re.compile(
-    r"^[ \t]*[^\s#]\S*([ \t]+[^\s\d.+-]\S*)+(?=[ \t]+[-+.\d])", re.MULTILINE
+    r"^[ \t]*[^\s#]\S*([ \t]+(?!nan\b|inf\b)[^\s\d.+-]\S*)+(?=[ \t]+[-+.\d])", re.MULTILINE
 )
-_COMMAS_ALONE = re.compile(r"\s*[^,;\n]*,[^\s,]*,")
+_COMMAS_ALONE = re.compile(r"^[^#,\n]*,[^\s,]*,", re.MULTILINE)
 _JOINER = "\N{NO-BREAK SPACE}"
 
 
@@ -88,7 +88,7 @@ def read_lines(paths: Sequence[Path]) -> Lines:
 
 def _spaced(text: str) -> str:
     text = text.replace(";", " ").replace(", ", " ").replace(_JOINER, " ")
-    return text.replace(",", " ") if _COMMAS_ALONE.match(text) else text
+    return text.replace(",", " ") if "," in text and _COMMAS_ALONE.search(text) else text
 
 
 def _split(paths: Sequence[Path], texts: list[str]) -> Lines:

@@ -48,7 +48,9 @@ class Records:
 
     def flat(self, name: str) -> list[dict]:
         """Records of one field, whose rows, if it has any, are joined into one list."""
-        return [{name: _flat(value)} for value in self.values(name)]
+        values = self.values(name)
+        plain = isinstance(values[0], list) and values[0] and isinstance(values[0][0], float | int)
+        return [{name: value} for value in (values if plain else map(_flat, values))]
 
     def numbers(self, name: str) -> np.ndarray:
         """A field that may be missing, which gives NaN."""
@@ -212,8 +214,6 @@ def _compress(counts: Any, size: Any) -> bytes:
 
 
 def _flat(value: Any) -> Any:
-    if isinstance(value, list) and value and isinstance(value[0], float | int):
-        return value
     try:
         return value if value is None else to_numpy(value).ravel().tolist()
     except ValueError:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from meanap.detection.data import Shapes, Truth
 from meanap.detection.formats import columns
-from meanap.detection.formats.columns import Found, Ids, Where
+from meanap.detection.formats.columns import LARGEST_SHARE, Found, Ids, Where, fault
 from meanap.detection.formats.lines import Lines
 
 _DEVKIT_PREFIX = re.compile(r"(.*_)?det_[a-z\d]+_")
@@ -25,7 +26,7 @@ def named_truth(
     labels: Ids,
     boxes: Shapes,
     difficult: np.ndarray,
-    **details: object,
+    **details: Any,
 ) -> Truth:
     """Boxes whose images go by file stem and whose classes go by name, with no list of classes."""
     listed = columns.sorted_images(images.names, file_names, sizes, ids_are_stems=True)
@@ -34,7 +35,7 @@ def named_truth(
     image = images.lookup([listed.by_id[key] for key in images.names])
     label = labels.lookup([classes.by_id[key] for key in labels.names])
     crowd, shapes = np.zeros(len(label), bool), partial(_boxes_alone, boxes, name)
-    return Truth(name, listed, classes, image, label, crowd, difficult, shapes, **details)  # type: ignore[arg-type]
+    return Truth(name, listed, classes, image, label, crowd, difficult, shapes, **details)
 
 
 def _boxes_alone(boxes: Shapes, name: str, kind: str) -> Shapes:
@@ -42,22 +43,43 @@ def _boxes_alone(boxes: Shapes, name: str, kind: str) -> Shapes:
     return boxes
 
 
-def _boxes(numbers: np.ndarray, box_format: str | None, where: Where) -> Shapes:
-    box_format = box_format or "xyxy"
-    return columns.box_shapes(columns.as_xywh(numbers, box_format), where, box_format)
+def _are_shares(numbers: np.ndarray, box_format: str | None, where: Where) -> bool:
+    """Whether coordinates are shares of the image's size, which come in no usual format."""
+    shares = bool(len(numbers) and numbers.max() < LARGEST_SHARE and (numbers % 1).any())
+    if shares and box_format is None:
+        problem = "its coordinates are shares of the image's size. Name them with --box-format."
+        raise fault(where, 0, problem)
+    return shares
+
+
+def _boxes(
+    numbers: np.ndarray, box_format: str | None, where: Where, sizes: np.ndarray | None
+) -> Shapes:
+    """Boxes in pixels, or given the size of each one's image, in shares of it."""
+    boxes = columns.as_xywh(numbers, box_format or "xyxy")
+    if sizes is not None:
+        boxes *= columns.pixels_per_share(sizes, where)
+    return columns.box_shapes(boxes, where, box_format or "xyxy")
 
 
 def read_truth(
     lines: Lines, name: str, box_format: str | None, sizes: Mapping[str, tuple[float, float]]
 ) -> Truth:
-    """Lines of a class and four coordinates in pixels."""
-    boxes = _boxes(lines.table(4, "a class and four coordinates"), box_format, lines.where)
-    images = lines.stems()
-    known = np.array([sizes.get(key, (0, 0)) for key in images.names])
-    notes = () if box_format else (_READ_AS_CORNERS,)
-    unnamed = [""] * len(images.names)
+    """Lines of a class and four coordinates."""
+    table, images = lines.table(4, "a class and four coordinates"), lines.stems()
+    shares = _are_shares(table, box_format, lines.where)
+    relative = shares and not sizes
+    known = np.array([sizes.get(key, (relative, relative)) for key in images.names], np.float64)
     return named_truth(
-        name, images, unnamed, known, lines.words, boxes, lines.difficult, notes=notes
+        name,
+        images,
+        [""] * len(images.names),
+        known,
+        lines.words,
+        _boxes(table, box_format, lines.where, known[images.codes] if shares else None),
+        lines.difficult,
+        relative=relative,
+        notes=() if box_format else (_READ_AS_CORNERS,),
     )
 
 
@@ -78,13 +100,17 @@ def read_detections(lines: Lines, truth: Truth, box_format: str | None) -> Found
     table = lines.table(
         5, f"{'an image' if per_class else 'a class'}, a score and four coordinates"
     )
-    shapes = _boxes(table[:, 1:], box_format, lines.where)
+    box_format = box_format or ("xyxy" if per_class else None)
+    shares = _are_shares(table[:, 1:], box_format, lines.where)
     return Found(
         images,
         classes,
         table[:, 0].copy(),
-        lambda *_: shapes,
+        lambda sizes, image: _boxes(
+            table[:, 1:], box_format, lines.where, sizes[image] if shares else None
+        ),
         lines.where,
         stems=images.names,
-        notes=() if box_format or per_class or not len(table) else (_READ_AS_CORNERS,),
+        relative=shares,
+        notes=() if box_format or not len(table) else (_READ_AS_CORNERS,),
     )

@@ -9,13 +9,11 @@ from meanap.core import lists
 from meanap.core.errors import quote
 from meanap.detection.data import Shapes, Truth, is_integer
 from meanap.detection.formats import columns
-from meanap.detection.formats.columns import Found, Ids, fault
+from meanap.detection.formats.columns import LARGEST_SHARE, Found, Ids, fault
 from meanap.detection.formats.lines import Lines
 from meanap.detection.formats.yolo_datasets import Dataset
 from meanap.detection.masks import Masks
 
-# Labels stick out of their images a little, but boxes in pixels go far beyond.
-LARGEST_SHARE = 2.0
 HIGH_CUT = 0.1
 
 
@@ -72,20 +70,21 @@ class _Outlines:
         """`sizes` has each line's image. A box among polygons is a rectangular mask."""
         where = self.lines.where
         columns.need_kind(kind, ["box", "mask"], "YOLO text")
-        columns.need_sizes(sizes, where)
-        scale = np.abs(sizes[:, ::-1])
-        boxes = columns.box_shapes(self.boxes() * np.tile(scale, 2), where)
+        scale = columns.pixels_per_share(sizes, where)
+        boxes = columns.box_shapes(self.boxes() * scale, where)
         if kind == "box":
             return boxes
         if len(self.widths) and self.widths.max() == 4:
             raise fault(where, 0, "it has a box, as all lines do, and no polygon. Use --kind box.")
         points, offsets = self._points(np.arange(len(self.widths)))
-        polygons = np.split(points * np.repeat(scale, np.diff(offsets), axis=0), offsets[1:-1])
+        polygons = np.split(
+            points * np.repeat(scale[:, :2], np.diff(offsets), axis=0), offsets[1:-1]
+        )
         for row in np.flatnonzero(self.widths == 4):
             x, y, width, height = boxes.boxes[row]
             polygons[row] = np.array([x, y, x + width, y, x + width, y + height, x, y + height])
         rings = [[polygon] for polygon in polygons[: len(sizes)]]
-        return columns.mask_shapes(lambda: Masks.of_polygons(rings, scale[:, ::-1]), sizes, where)
+        return columns.mask_shapes(lambda: Masks.of_polygons(rings, np.abs(sizes)), sizes, where)
 
 
 def read_truth(lines: Lines, dataset: Dataset, name: str) -> Truth:

@@ -75,7 +75,7 @@ def find_overlaps(
             variances = (np.array(protocol.sigmas) * 2) ** 2
             theirs = true.keypoints, true.boxes, true.areas, object_rows
             _pairs.keypoint_similarity(
-                found.keypoints, rows[detections], *theirs, variances, values
+                found.keypoints, rows[detections], *theirs, variances, floor, values
             )
         close = values >= floor
         return detections[close] + span[0], object_rows[close], values[close]

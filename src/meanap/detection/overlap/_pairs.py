@@ -79,8 +79,10 @@ def keypoint_similarity(
     object_areas: cython.const_double[::1],
     object_rows: cython.const_int[::1],
     variances: cython.const_double[::1],
+    floor: cython.double,
     out: cython.double[::1],
 ) -> None:
+    """A pair that cannot reach `floor` may get 0 instead."""
     pair: cython.Py_ssize_t
     point: cython.Py_ssize_t
     with cython.nogil:
@@ -88,12 +90,23 @@ def keypoint_similarity(
             row: cython.Py_ssize_t = rows[pair]
             target: cython.Py_ssize_t = object_rows[pair]
             labelled: cython.Py_ssize_t = 0
+            near: cython.Py_ssize_t = 0
+            dx: cython.double
+            dy: cython.double
             for point in range(variances.shape[0]):
+                dx = points[row, point, 0] - object_points[target, point, 0]
+                dy = points[row, point, 1] - object_points[target, point, 1]
+                reach: cython.double = 6 * variances[point] * (object_areas[target] + EPSILON)
                 labelled += object_points[target, point, 2] > 0
+                near += (object_points[target, point, 2] > 0) & (dx * dx + dy * dy < reach)
+            # A point that is not near adds at most exp(-3).
+            if near + 0.05 * (labelled - near) < floor * labelled:
+                out[pair] = 0
+                continue
             total: cython.double = 0
             for point in range(variances.shape[0]):
-                dx: cython.double = points[row, point, 0]
-                dy: cython.double = points[row, point, 1]
+                dx = points[row, point, 0]
+                dy = points[row, point, 1]
                 if labelled == 0:
                     dx = beyond(dx, object_boxes[target, 0], object_boxes[target, 2])
                     dy = beyond(dy, object_boxes[target, 1], object_boxes[target, 3])
