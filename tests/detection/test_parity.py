@@ -26,15 +26,16 @@ def test_summary_and_classes_equal_pycocotools(kind, seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_full_tables_equal_pycocotools_at_every_cap(seed):
+def test_curves_and_recall_equal_pycocotools_at_every_cap(seed):
     truth, found = dataset(seed)
     matches, tables = evaluate(truth, found).matches, pycocotools(truth, found).eval
     for size in range(4):
         for slot, cap in enumerate([1, 10, 100]):
-            ours = matches.capped(cap).at_recall_levels(np.linspace(0, 1, 101), size)
-            for name, table in zip(["precision", "scores", "recall"], ours, strict=True):
-                expected = undefined(tables[name][..., size, slot])
-                assert_allclose(np.moveaxis(table, 0, -1), expected, **EXACT)
+            ours = matches.capped(cap).curves(size).precision_at(np.linspace(0, 1, 101))
+            expected = tables["precision"][..., size, slot].clip(0).transpose(2, 0, 1)
+            assert_allclose(ours.reshape(expected.shape), expected, **EXACT)
+            recall = undefined(tables["recall"][..., size, slot]).mean(axis=0)
+            assert_allclose(matches.recall(size, cap=cap), recall, **EXACT)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -213,29 +213,6 @@ class Matches:
             curves, seen=curves.found + fewest
         )
 
-    def at_recall_levels(self, levels: np.ndarray, size: int = 0) -> tuple[np.ndarray, ...]:
-        """COCO's tables for one size range, with NaN for a class without objects.
-
-        They are the interpolated precision and the score, by class, threshold and rising recall
-        level, and the highest recall by class and threshold.
-        """
-        curves, shape = self.curves(size), (self.n_classes, self.n_thresholds, len(levels))
-        precision, scores = curves.precision_at(levels).reshape(shape), np.zeros(shape)
-        n_objects = self.n_objects(size)
-        thresholds = np.arange(self.n_thresholds, dtype=np.uint64)[:, None]
-        n_hits = np.diff(curves.offsets).reshape(shape[:2])
-        for label in np.flatnonzero(n_objects * np.diff(self.offsets)):
-            own = slice(*self.groups[label : label + 2])
-            hits = self.contenders[own][np.nonzero(self.hits[size, own] >> thresholds & 1)[1]]
-            needed = np.searchsorted(np.arange(n_objects[label] + 1) / n_objects[label], levels)
-            points = (lists.offsets_of(n_hits[label])[:-1, None] + needed) * (needed > 0)
-            reached = needed <= n_hits[label][:, None]
-            scores[label][reached] = self.scores[
-                np.append(self.offsets[label], hits)[points[reached]]
-            ]
-        precision[n_objects == 0] = scores[n_objects == 0] = np.nan
-        return precision, scores, n_hits / np.where(n_objects > 0, n_objects, np.nan)[:, None]
-
     @cached_property
     def _contender_images(self) -> np.ndarray:
         return self.images.take(self.contenders).astype(np.intp)

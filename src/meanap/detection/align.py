@@ -62,41 +62,40 @@ def align(
 def _image_keys(found: Found, images: Images) -> tuple[list[str], bool]:
     """The truth's id for each of the detections' images, and whether file stems led to them."""
     ids = found.images.names
-    direct = all(map(images.by_id.__contains__, ids))
-    if direct and found.stems is None:
-        return ids, images.ids_are_stems and not all(map(is_integer, ids))
-    stems, known = found.stems or ids, images.by_stem
-    if images.ids_are_stems:
-        # Ultralytics writes the stem 000139 as the number 139.
-        numbered = {str(int(key)): index for key, index in known.items() if is_integer(key)}
-        known = (
-            numbered | known if len(numbered) == sum(map(bool, map(is_integer, known))) else known
-        )
-    elif found.stems is None and all(map(is_integer, ids)):
+    if found.stems is None and all(map(images.by_id.__contains__, ids)):
+        return ids, images.ids_are_stems
+    if found.stems is None and not images.ids_are_stems and all(map(is_integer, ids)):
         return ids, False
-    indices = [known.get(key, known.get(stem(key))) for key in stems]
-    if not images.ids_are_stems and sum(index is not None for index in indices) < max(
-        sum(map(images.by_id.__contains__, ids)), 1
-    ):
+    stems, marker = found.stems or ids, "" if images.ids_are_stems else NO_ID
+    indices = _by_stem(stems, images)
+    n_stems, n_ids = len(indices) - indices.count(None), sum(map(images.by_id.__contains__, ids))
+    if not images.ids_are_stems and n_stems < max(n_ids, 1):
         return ids, False
-    marker = "" if images.ids_are_stems else NO_ID
-    keys = [
-        marker + key if i is None else images.ids[i] for key, i in zip(stems, indices, strict=True)
-    ]
-    textual = found.stems is not None or not all(map(is_integer, ids))
-    return keys, textual and (images.ids_are_stems or keys != ids)
+    pairs = zip(stems, indices, strict=True)
+    keys = [marker + key if index is None else images.ids[index] for key, index in pairs]
+    return keys, images.ids_are_stems or keys != ids
+
+
+def _by_stem(names: list[str], images: Images) -> list[int | None]:
+    known = images.by_stem
+    # Ultralytics writes the stem 000139 as the number 139.
+    digits = [key for key in known if is_integer(key)] if images.ids_are_stems else []
+    if len(numbers := {str(int(key)): known[key] for key in digits}) == len(digits):
+        known = numbers | known
+    return [known.get(name, known.get(stem(name))) for name in names]
 
 
 def _may_be_offset(found: Found, truth: Truth, by_stem: bool, mapped: ClassMap) -> bool:
     """Whether the classes may be counted from 0 on one side and from 1 on the other."""
-    numbers = found.classes.names
-    if not by_stem or not numbers or not all(map(is_integer, numbers)) or found.class_names:
+    numbers, ids = found.classes.names, truth.classes.ids
+    if not (by_stem and numbers and ids and all(map(is_integer, numbers))) or found.class_names:
         return False
-    if not mapped.targets and not all(map(is_integer, truth.classes.ids)):
-        return False
-    if found.numbering == "yolo":
-        return not truth.images.ids_are_stems and not mapped.targets
-    return found.numbering == "json" and (mapped.complete or not mapped.targets)
+    if mapped.targets:
+        return found.numbering == "json" and mapped.complete
+    unsure = found.numbering == "json" or (
+        found.numbering == "yolo" and not truth.images.ids_are_stems
+    )
+    return unsure and all(map(is_integer, ids))
 
 
 def _fitting(found: Found, classes: Classes, mapped: ClassMap) -> list[int]:
@@ -138,7 +137,7 @@ def _class_keys(found: Found, classes: Classes, mapped: ClassMap, offset: int) -
         named = (classes.by_name.get(name) for name in found.class_names)
         pairs, marker = zip(named, found.class_names, strict=True), NO_ID * classes.declared
         return [marker + name if i is None else classes.ids[i] for i, name in pairs]
-    if all(key in classes.by_id or key is None or is_integer(key) for key in keys):
+    if all(key is None or is_integer(key) for key in set(keys) - classes.by_id.keys()):
         return keys
     folded = {name.casefold(): key for key, name in zip(classes.ids, classes.names, strict=True)}
     exact = dict(zip(classes.names, classes.ids, strict=True))

@@ -79,16 +79,17 @@ class Evaluator:
         """
         given = batches.paired_ids(detections, truth)
         ids = given or [str(len(self._digests) + index) for index in range(len(truth))]
-        rounds: list[dict[str, int]] = []  # An image that is twice in the batch waits its turn.
+        # An image that is in the batch again waits for the next round.
+        rounds: dict[int, dict[str, int]] = {}
+        turns: dict[str, int] = {}
         for index, key in enumerate(ids):
-            if all(key in each for each in rounds):
-                rounds.append({})
-            next(each for each in rounds if key not in each)[key] = index
+            turns[key] = turns.get(key, 0) + 1
+            rounds.setdefault(turns[key], {})[key] = index
         parts = [
             self._match(
                 list(each), *([side[i] for i in each.values()] for side in (detections, truth))
             )
-            for each in rounds
+            for each in rounds.values()
         ]
         self._add(parts, has_ids=given is not None)
 

@@ -255,13 +255,7 @@ class Result(result.Result):
             f"in {plural(counts['images'], 'image')}.",
             *self._notes,
         ]
-        alarms = cuts.counts_at(self.matches, self.threshold_index(), -math.inf)[1]
-        if len(idle := np.flatnonzero(alarms * (self.n_objects == 0))):
-            notes.append(
-                f"Outside the mean: {plural(int(alarms[idle].sum()), 'false alarm')} of "
-                f"{plural(len(idle), 'class', 'classes')} without objects "
-                f"({sample(self.ids[index] for index in idle.tolist())})."
-            )
+        notes += self._idle_note()
         if show(self.uncapped_ap) != show(self["AP"]):
             scope = "image" if self.protocol.cap_per_image else "image and class"
             notes.append(
@@ -269,6 +263,19 @@ class Result(result.Result):
                 f"{self.label('AP')} is {show(self.uncapped_ap)}: see --max-detections."
             )
         return notes + self.tie_note("AP")
+
+    def _idle_note(self) -> list[str]:
+        """A sentence on the false alarms of classes without objects, if there are any."""
+        if self.n_objects.all():
+            return []
+        alarms = cuts.counts_at(self.matches, self.threshold_index(), -math.inf)[1]
+        idle = np.flatnonzero(alarms * (self.n_objects == 0)).tolist()
+        sentence = (
+            f"Outside the mean: {plural(int(alarms[idle].sum()), 'false alarm')} of "
+            f"{plural(len(idle), 'class', 'classes')} without objects "
+            f"({sample(self.ids[index] for index in idle)})."
+        )
+        return [sentence] if idle else []
 
     def to_dict(self, *, per_list: bool = True) -> dict[str, Any]:
         entry = super().to_dict(per_list=per_list)

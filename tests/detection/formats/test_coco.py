@@ -33,6 +33,7 @@ def test_an_array_text_ids_and_numpy_values_equal_dicts():
     as_numpy = [
         {"image_id": r[0], "bbox": r[1:5], "score": r[5], "category_id": r[6]} for r in array
     ]
+    as_text = [d | {"score": repr(d["score"]), "bbox": list(map(str, d["bbox"]))} for d in as_text]
     loaded, expected = load_truth(truth), evaluate(truth, found).to_dict()
     for each in (array, np.asfortranarray(array), array.tolist(), as_text, as_numpy):
         assert evaluate(loaded, each).to_dict() == expected

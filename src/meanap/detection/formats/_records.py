@@ -30,7 +30,7 @@ def numbers(records: list, name: str, required: cython.bint, out: cython.double[
     try:
         for index in range(out.shape[0]):
             value = field(records[index], name)
-            out[index] = NAN if value is None and not required else value
+            out[index] = NAN if value is None and not required else float(value)
             if value is not None and out[index] != out[index]:
                 return index
     except UNREADABLE:
@@ -42,10 +42,10 @@ def numbers(records: list, name: str, required: cython.bint, out: cython.double[
 @cython.inline
 def copy(row: Any, width: cython.Py_ssize_t, out: cython.p_double) -> cython.bint:
     at: cython.Py_ssize_t
-    if len(row) != width:
+    if len(row) != width or isinstance(row, str):
         return False
     for at in range(width):
-        out[at] = row[at]
+        out[at] = float(row[at])
     return True
 
 
@@ -64,8 +64,9 @@ def flatten(rings: list, offsets: cython.const_longlong[::1], out: cython.double
     index: cython.Py_ssize_t = 0
     try:
         for index in range(offsets.shape[0] - 1):
-            if (width := offsets[index + 1] - offsets[index]) > 0:
-                copy(rings[index], width, cython.address(out[offsets[index]]))
+            width: cython.Py_ssize_t = offsets[index + 1] - offsets[index]
+            if width and not copy(rings[index], width, cython.address(out[offsets[index]])):
+                return index
     except UNREADABLE:
         return index
     return len(rings)

@@ -11,7 +11,7 @@ from meanap.core import lists
 from meanap.core.errors import InputError, quote, sample
 from meanap.detection.data import Shapes, Truth
 from meanap.detection.formats import columns
-from meanap.detection.formats.columns import Found, Ids, id_text
+from meanap.detection.formats.columns import Found, Ids, id_texts
 from meanap.detection.masks import Masks
 from meanap.io.tensors import to_numpy
 
@@ -28,8 +28,7 @@ def given_ids(*sides: Sequence[Mapping]) -> list[str] | None:
     """The `image_id` of each image, from any of several lists of the same images."""
     ids: list[str] = []
     for position, items in enumerate(zip(*sides, strict=True)):
-        values = [to_numpy(item["image_id"]) for item in items if item.get("image_id") is not None]
-        own = {id_text(each) for value in values for each in value.ravel()}
+        own = {key for item in items for key in _texts(item.get("image_id"))}
         if len(own) > 1:
             raise InputError(
                 f"Image {position + 1} of the batch has the ids {sample(sorted(own))}. "
@@ -39,6 +38,12 @@ def given_ids(*sides: Sequence[Mapping]) -> list[str] | None:
     if ids and len(ids) < len(sides[0]):
         raise InputError("Only some images have an image_id. Give it for all or for none.")
     return ids or None
+
+
+def _texts(value: Any) -> list[str]:
+    if value is None or isinstance(value, int | str):
+        return [] if value is None else [str(value)]
+    return id_texts(to_numpy(value).ravel().tolist())
 
 
 @dataclass(frozen=True)
@@ -88,14 +93,15 @@ class Batch:
             return np.full(self.offsets[-1], missing)
         parts = [np.empty((0, *shape))]
         for image, labels in enumerate(self._labels):
-            if self.items[image].get(name) is None and (missing is not None or not len(labels)):
-                parts.append(np.full((len(labels), *shape), missing or 0))
-                continue
-            part, wanted = self._field(image, name), (len(labels), *shape)
+            part, wanted = self.items[image].get(name), (len(labels), *shape)
+            if part is None and (missing is not None or not len(labels)):
+                part = np.full(wanted, missing or 0)
+            elif type(part) is not np.ndarray:
+                part = self._field(image, name)
             if part.dtype.kind not in "biuf" or not (part.shape == wanted or _fits(part, wanted)):
                 problem = f"are {part.dtype} of the shape {part.shape}, not numbers of {wanted}"
                 raise self._unreadable(image, name, problem)
-            parts.append(part.reshape(wanted))
+            parts.append(part if part.shape == wanted else part.reshape(wanted))
         return np.concatenate(parts)
 
     @cached_property
@@ -184,7 +190,9 @@ def with_shared_ids(truth: Sequence[Mapping], detections: Sequence[Mapping]) -> 
 def paired_ids(detections: Any, truth: Any) -> list[str] | None:
     """The ids of images whose detections and truth are given in the same order."""
     for side in (detections, truth):
-        if not isinstance(side, list | tuple) or not all(isinstance(i, Mapping) for i in side):
+        if not isinstance(side, list | tuple) or not all(
+            isinstance(i, dict | Mapping) for i in side
+        ):
             raise InputError("Give the detections and the truth as lists with one dict per image.")
     if len(detections) != len(truth):
         raise InputError(
