@@ -201,6 +201,24 @@ def rectools(folder):
     return lambda: MAP(k=DEPTH).calc(top, liked)
 
 
+def dense_scores(folder, seed):
+    write_classified(folder, seed, (6000, 4000), 0.005)
+
+
+def our_dense(folder):
+    from scipy.sparse import csr_array
+
+    labels, scores = load(folder, "labels", "scores")
+    return evaluating(csr_array(labels), scores, ["AP"])
+
+
+def scikit_learn_dense(folder):
+    from sklearn.metrics import label_ranking_average_precision_score
+
+    labels, scores = load(folder, "labels", "scores")
+    return lambda: label_ranking_average_precision_score(labels, scores)
+
+
 CLASSIFIER = Call(our_classifier), {"scikit-learn": Call(scikit_learn)}
 MARCO = generated(marco_tables, workload("marco"))
 AS_TEXT = {"meanap on TREC text": Call(our_text)}
@@ -249,4 +267,11 @@ ROWS = [
         10,
     ),
     Row("1M users x 100 items, arrays", generated(million_users), Call(our_top_k)),
+    Row(
+        "6,000 users x 4,000 dense scores",
+        generated(dense_scores),
+        Call(our_dense),
+        {"scikit-learn": Call(scikit_learn_dense)},
+        must=2,
+    ),
 ]

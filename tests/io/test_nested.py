@@ -64,6 +64,7 @@ def test_quoted_ids_keep_their_separators_and_escapes():
         pa.array([{"a": 2, "b": 1}, {"c": 3}]),
         pa.array([{"a": 2, "b": 1}, {"c": 3}], pa.map_(pa.string(), pa.int8())),
         ['{"a": 2, "b": 1}', '{"c": 3}'],
+        ["{'a': 2, 'b': 1}", "{'c': 3}"],
     ],
 )
 def test_mappings_pairs_and_records(cells):
@@ -79,7 +80,7 @@ def test_mappings_pairs_and_records(cells):
         (["a|b", "c,d"], "may be separated by"),
         (["[1 2 ... 8 9]"], "cut short"),
         (["['a', 'b"], "cut short"),
-        (["{'a': 1}"], "no plain list"),
+        (["[('a', 1)]"], "no plain list"),
     ],
 )
 def test_what_is_unclear_is_refused(cells, message):

@@ -40,9 +40,10 @@ def to_arrow(values: Sequence[Any] | np.ndarray) -> pa.ChunkedArray:
     if not isinstance(next((value for value in values if value is not None), None), _LISTS):
         with suppress(*_MIXED):
             return _chunked(pa.array(values, from_pandas=True))
-    if not any(issubclass(kind, _LISTS) for kind in set(map(type, values))):
+    kinds = set(map(type, values))
+    if not any(issubclass(kind, _LISTS) for kind in kinds):
         return _chunked(_scalars(values))
-    cells = list(map(_items, values))
+    cells = values if kinds <= {list, tuple} else list(map(_items, values))
     offsets = offsets_of(np.fromiter(map(len, cells), np.int64, len(cells)))
     items = _flat(list(chain.from_iterable(cells)))
     return _chunked(pa.LargeListArray.from_arrays(offsets, items))

@@ -11,7 +11,7 @@ from meanap.core.errors import InputError, quote
 from meanap.core.threads import parallel
 from meanap.io.cells import to_arrow
 from meanap.io.columns import Column, Sheet, arrow_copy
-from meanap.io.files import Input
+from meanap.io.files import FREE_UNPACKED_BYTES, MAX_EXPANSION, Input
 
 
 def _typed(source: str, names: list[Any], read: Callable[[list[int]], list[Column]]) -> Sheet:
@@ -98,6 +98,12 @@ def open_parquet(file: Input) -> Sheet:
     with _reading_parquet(file.name):
         parquet = opened()
         about = parquet.metadata
+        size = len(data) if data else file.size or 0
+        if about.num_rows > max(FREE_UNPACKED_BYTES // 8, MAX_EXPANSION * size):
+            raise InputError(
+                f"{file.name} holds more than {MAX_EXPANSION} rows for each of its bytes. "
+                "If that is right, read it as a data frame first."
+            )
         return _stored(file.name, parquet.schema_arrow.names, table_of)
 
 

@@ -59,8 +59,11 @@ def _from_text(table: Columns, role: str, cells: Column) -> Column:
             raise table.bad_cell(role, first_true(found), f"{problem} {_REMEDY}")
 
     if pc.any(pc.match_substring_regex(cells, _BRACKETED)).as_py():
+        # What Python prints is JSON in other quotes, unless it needs escapes.
+        exact = pc.any(pc.match_substring_regex(cells, r'["\\]')).as_py()
+        texts = cells if exact else pc.replace_substring(cells, "'", '"')
         try:
-            return to_arrow(list(map(msgspec.json.decode, cells.fill_null("[]").to_pylist())))
+            return to_arrow(list(map(msgspec.json.decode, texts.fill_null("[]").to_pylist())))
         except (msgspec.DecodeError, RecursionError):
             cells = pc.replace_substring_regex(cells, _BRACKETED, r"\1\2\3")
             cells = trimmed(pc.replace_substring_regex(cells, _NUMPY_SCALAR, r"\1"))
