@@ -65,7 +65,7 @@ def _flat(items: list[Any]) -> pa.Array:
     kinds = set(map(type, items))
     if kinds and all(issubclass(kind, Mapping) for kind in kinds):
         keys = list(islice(dict.fromkeys(chain.from_iterable(items)), MAX_FIELDS))
-        fields = {str(key): [item.get(key) for item in items] for key in keys}
+        fields = {str(key): [item.get(key) for item in items] for key in keys or [""]}
     elif kinds and kinds <= {list, tuple} and set(map(len, items)) == {2}:
         fields = {"key": [item[0] for item in items], "value": [item[1] for item in items]}
     else:

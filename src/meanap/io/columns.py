@@ -21,7 +21,6 @@ Place = Callable[[int], str]
 PIECE_ROWS = 1 << 19
 
 _OTHER_TEXT = re.compile(r"null|string_view|\w*binary")
-_GROUPED_THOUSANDS = r"^[^,]*$|^[-+]?[1-9]\d{0,2}(,\d{3})+$"
 _YES, _NO = "true|yes", "false|no"
 _NOT_A_NUMBER = "is not a number. Write a plain one, such as -1234.5, or remove the row."
 
@@ -79,6 +78,11 @@ def arrow_copy(data: bytes | memoryview) -> pa.Buffer:
 def first_true(flags: Column | pa.Array) -> int:
     """The index of the first true flag."""
     return pc.index(flags, True).as_py()
+
+
+def _thousands(mark: str) -> str:
+    """A pattern for numbers in which the mark, if it occurs, could group thousands."""
+    return rf"^[^{mark}]*$|^[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+$"
 
 
 @dataclass(frozen=True)
@@ -222,6 +226,10 @@ class Columns:
         return column
 
     def _parsed(self, role: str, column: Column) -> Column:
+        if self.decimal_comma and pc.any(pc.match_substring(column, ".")).as_py():
+            grouped = pc.all(pc.match_substring_regex(column, _thousands(r"\.")))
+            if grouped.as_py() and pc.any(pc.match_substring_regex(column, r"^\d{3}$")).as_py():
+                raise self._unclear(role, pc.match_substring(column, "."), "point")
         try:
             return per_chunk(lambda chunk: chunk.cast(pa.float64()), column)
         except pa.ArrowInvalid:
@@ -235,16 +243,19 @@ class Columns:
         commas = pc.match_substring(column, ",")
         if pc.any(commas).as_py():
             if pc.any(pc.match_substring(column, ".")).as_py() or (
-                not self.decimal_comma and pc.all(matches(_GROUPED_THOUSANDS)).as_py()
+                not self.decimal_comma and pc.all(matches(_thousands(","))).as_py()
             ):
-                raise self.bad_cell(
-                    role,
-                    first_true(commas),
-                    "has a comma that could mark decimals or thousands. "
-                    "Write the column with one decimal mark and no thousands separators.",
-                )
+                raise self._unclear(role, commas, "comma")
             column = pc.replace_substring(column, ",", ".")
         return self._cast(role, column, pa.float64(), _NOT_A_NUMBER)
+
+    def _unclear(self, role: str, marked: Column, mark: str) -> InputError:
+        return self.bad_cell(
+            role,
+            first_true(marked),
+            f"has a {mark} that could mark decimals or thousands. "
+            "Write the column with one decimal mark and no thousands separators.",
+        )
 
     def _cast(self, role: str, column: Column, kind: pa.DataType, problem: str) -> Column:
         try:
@@ -286,7 +297,7 @@ class Sheet:
         """The columns that `names` gives for each role, without the rows where all are empty."""
         positions = {name: position for position, name in enumerate(self.names)}
         wanted = list(dict.fromkeys(names.values()))
-        loaded, place = self.load([positions[name] for name in wanted])
+        loaded, place = self.load([positions[name] for name in wanted]) if wanted else ([], str)
         by_name = dict(zip(wanted, loaded, strict=True))
         arrays = {role: by_name[name] for role, name in names.items()}
         return Columns(self.source, names, arrays, place, self.decimal_comma).without_empty_rows()

@@ -8,7 +8,7 @@ from pyarrow import csv
 
 from meanap.core.errors import InputError, plural, quote
 from meanap.io.columns import Column, Place, Sheet, arrow_copy, trimmed
-from meanap.io.files import Input, not_text
+from meanap.io.files import Input, decode, not_text
 from meanap.io.layout import Layout, find_layout
 
 MAX_ROW_BYTES = 1 << 22
@@ -20,6 +20,9 @@ def open_delimited(file: Input, known: Mapping[str, str]) -> Sheet:
         raise not_text(file.name)
     layout = find_layout(file.head, known)
     data = file.read()
+    # Files that were joined end to end repeat their header.
+    if layout.header.strip() and data.find(again := b"\n" + layout.header, layout.start) > 0:
+        data = data[: layout.start] + data[layout.start :].replace(again, b"\n\n")
     return Sheet(
         file.name,
         layout.names,
@@ -67,10 +70,11 @@ def _parse(
         try:
             table = parse(threads=True)
         except pa.ArrowInvalid:
+            decode(data, name)
             # Only a parser on one thread knows the number of a row.
             table = parse(threads=False)
-    except pa.ArrowInvalid as error:
-        raise _refusal(error, refused, layout, name) from None
+    except pa.ArrowInvalid:
+        raise _refusal(refused, layout, name) from None
 
     def place(row: int) -> str:
         number = row + 1
@@ -90,7 +94,7 @@ def _body(data: bytes, layout: Layout) -> bytes | memoryview:
         for padded in (b"\n ", b" \n", b"\r ", b" \r"):
             body = body.replace(padded, padded.strip(b" "))
         return memoryview(body)[1:]
-    if layout.padded:
+    if f"{layout.separator} ".encode() in layout.header:
         separator = layout.separator.encode()
         return re.sub(re.escape(separator) + b' +"', separator + b'"', data[layout.start :])
     return memoryview(data)[layout.start :]
@@ -112,9 +116,7 @@ def _has_quoted_fields(body: bytes | memoryview, layout: Layout, name: str) -> b
     )
 
 
-def _refusal(
-    error: Exception, refused: list[csv.InvalidRow], layout: Layout, name: str
-) -> InputError:
+def _refusal(refused: list[csv.InvalidRow], layout: Layout, name: str) -> InputError:
     if refused:
         row = refused[0]
         separator = {"\t": "tabs", " ": "spaces"}.get(layout.separator, repr(layout.separator))
@@ -124,8 +126,6 @@ def _refusal(
             f"separated by {separator}. Correct or remove the row; "
             "a value that holds the separator needs quotes."
         )
-    if "UTF8" in str(error):
-        return not_text(name)
     return InputError(
         f"{name} has a row of more than {MAX_ROW_BYTES >> 20} MB. Save it as Parquet or JSON Lines."
     )

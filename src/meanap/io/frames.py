@@ -52,7 +52,10 @@ def _column(values: Any) -> Column:
         return to_arrow(values.to_numpy() if hasattr(values, "to_numpy") else values)
     if hasattr(values, "to_arrow"):
         values = values.to_arrow()
-    array = values if isinstance(values, pa.ChunkedArray) else pa.array(values)
+    try:
+        array = values if isinstance(values, pa.ChunkedArray) else pa.array(values)
+    except pa.ArrowException:
+        return to_arrow(list(values))
     return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
 

@@ -20,13 +20,13 @@ _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Layout:
-    """The shape of a text table. Its rows start at byte `start`, below `rows_above` lines."""
+    """The shape of a text table. Rows start at byte `start`, below the line `header`."""
 
     separator: str
     names: list[str]
     start: int
     rows_above: int
-    padded: bool
+    header: bytes
 
 
 def roles_named(row: Sequence[str], known: Mapping[str, str]) -> int:
@@ -64,7 +64,7 @@ def find_layout(head: bytes, known: Mapping[str, str]) -> Layout:
         # Words of a title are no header, unless rows of as many words follow.
         sound = len(names) > 1 and (separator != " " or len(names) == len(below))
         start = sum(map(len, raw[: index + 1]))
-        layout = Layout(separator, names, start, index + 1, f"{separator} " in lines[index])
+        layout = Layout(separator, names, start, index + 1, raw[index])
         return (roles_named(names, known) * (sound or separator != " "), sound), layout
 
     return max(map(fit, separators), key=lambda candidate: candidate[0])[1]
@@ -83,6 +83,15 @@ def has_header(head: bytes, roles: Roles, columns: Choices | str | None = None) 
     comment = by_spaces and "".join(layout.names).startswith("#")
     numbers = by_spaces and any(map(_NUMBER.fullmatch, layout.names))
     return roles_named(layout.names, known) > 1 and not (comment or numbers)
+
+
+def is_plainly_table(head: bytes, extension: str) -> bool:
+    """Whether a CSV or TSV file is a table even though its header, if any, has no known names."""
+    if extension not in (".csv", ".tsv"):
+        return False
+    layout = find_layout(head, {})
+    only_words = not re.search(rb"^\s*#|\d", layout.header)
+    return layout.separator in ",;" or (only_words and len(layout.names) > 1)
 
 
 def _fields(line: str, separator: str) -> list[str]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from meanap.core.errors import InputError
 from meanap.io.files import Input, is_path, open_input
-from meanap.io.layout import find_layout, has_header
+from meanap.io.layout import has_header, is_plainly_table
 from meanap.io.names import Choices, Roles, known_names
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def holds_table(file: Input, roles: Roles, columns: Choices | str | None = None)
         or file.extension in (".parquet", ".xlsx", *JSON_LINES)
         or bool(_JSON_LIST.match(file.head))
         or has_header(file.head, roles, columns)
-        or (file.extension == ".csv" and find_layout(file.head, {}).separator in ",;")
+        or is_plainly_table(file.head, file.extension)
     )
 
 

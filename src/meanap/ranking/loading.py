@@ -157,4 +157,6 @@ def _object(
     from meanap.ranking.formats.objects import form_of
 
     form, data = form_of(source, role == "run", columns)
-    return form, open_table(data, ROLES, columns, name=name) if form == "table" else data, name
+    if form == "table":
+        data = open_table(data, ROLES, columns, name=name + " table" * (name == f"the {role}"))
+    return form, data, name

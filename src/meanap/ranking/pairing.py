@@ -48,7 +48,7 @@ def check_shapes(qrels: Qrels, run: Run) -> None:
         if judged != ranked:
             hint = " Floats are scores; give the top ids as integers." * (one == "document")
             raise InputError(
-                f"There are {plural(judged, one, many)} in {qrels.source} and {ranked:,} in "
+                f"Found {plural(judged, one, many)} in {qrels.source} and {ranked:,} in "
                 f"{run.source}. They are paired by position: give both the same number.{hint}"
             )
 

@@ -12,7 +12,7 @@ SCORES = np.array([[0.2, 0.9, -np.inf, 0.1], [0.5, 0.1, 0.7, 0.0]])
 PER_USER = {"0": (1 + 2 / 3) / 2, "1": 1 / 2}
 
 
-@pytest.mark.parametrize("run", [TOP, SCORES, np.array([[1, 0, 3], [2, 0, None]])])
+@pytest.mark.parametrize("run", [TOP, TOP.tolist(), SCORES, np.array([[1, 0, 3], [2, 0, None]])])
 def test_top_ids_and_dense_scores(run):
     assert evaluate(LIKED, run).per_query["AP"] == PER_USER
 
@@ -21,6 +21,10 @@ def test_tensors():
     torch = pytest.importorskip("torch")
     for run in (torch.tensor(TOP), torch.tensor(SCORES, requires_grad=True)):
         assert evaluate(torch.tensor(LIKED.toarray()), run).per_query["AP"] == PER_USER
+
+
+def test_padded_lists_of_test_items():
+    assert evaluate([[1, 3], [0, -1]], TOP).per_query["AP"] == PER_USER
 
 
 def test_one_held_out_item_for_each_user():
@@ -74,9 +78,9 @@ def test_a_loaded_matrix_shows_its_rows():
         ([["a"], ["b"]], [["a"]], "paired by position"),
         (LIKED, TOP.astype(float), "4 documents .* top ids as integers"),
         ([[3], [0]], TOP.astype(float), "'3' of query '0' is not among the columns 0 to 2"),
-        (LIKED, TOP - 1, "holds -2 in row 1"),
+        (LIKED, TOP - 1, "row 1 holds -2"),
         (LIKED, np.array([[1, 0, 0], [2, 0, 0]]), "ranked twice .* padded with -1"),
-        (LIKED, np.where(SCORES == 0.7, np.nan, SCORES), "NaN in row 1, column 2"),
+        (LIKED, np.where(SCORES == 0.7, np.nan, SCORES), "row 1, column 2 is NaN"),
         (np.array([[0, 2, 0, 1], [1, 0, 0, 0]]), SCORES, "Give grades as floats"),
         ([[0, 2, 3, 1], [1, 0, 2, 3]], SCORES, "If they are grades"),
         (np.array([0, 1]), np.array([0.2, 0.8]), "use average_precision"),

@@ -168,6 +168,19 @@ def test_row_groups_and_pieces_that_split_a_query(tmp_path, monkeypatch):
     assert load_run(tmp_path / "run.parquet").to_dict() == load_run(run).to_dict() == expected
 
 
+def test_queries_that_are_called_like_columns():
+    qrels = {"user": {"a": 1}, "item": {"b": 1}, "label": {"c": 1}}
+    assert evaluate(qrels, qrels).counts["scored"] == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("run.csv", "q,a,3\nq,b,2\n"), ("run.tsv", "search\tsku\tp\nq\ta\t0.5\n")]
+)
+def test_a_file_without_known_names_asks_for_them(write, name, text):
+    with pytest.raises(InputError, match=r"no query column .* columns"):
+        evaluate(QRELS, write(name, text))
+
+
 def test_loaded_tables_can_be_pickled():
     assert evaluate(*pickle.loads(pickle.dumps((load_qrels(SCORED), load_run(RUN)))))["AP"] == AP
 

@@ -34,7 +34,7 @@ def read_qrels(array: Any, source: str = "the qrels") -> Qrels:
     listed = _top_k(array, np.arange(len(array)), _numbers(len(array)), source)
     if len(repeats(listed)[0]):
         raise InputError(
-            f"{source} is an array of integers with a value twice in one row. Give grades as "
+            f"{source}: an array of integers holds ids, but a row has one twice. Give grades as "
             "floats or as a sparse matrix, and pad rows of ids with -1."
         )
     return Qrels(listed._replace(values=np.ones(len(listed.values))), source, shape=array.shape[:1])
@@ -67,7 +67,7 @@ def read_run(array: Any, source: str = "the run") -> Run:
 def _check_matrix(array: np.ndarray, source: str) -> None:
     if array.ndim != 2 or array.dtype.kind not in "biuf":
         raise InputError(
-            f"{source} is an array of {array.dtype} with the shape {array.shape}. Give a row of "
+            f"{source} cannot be {array.dtype} of the shape {array.shape}. Give a row of "
             "numbers for each query; for one list of labels and scores, use average_precision."
         )
 
@@ -87,7 +87,9 @@ def _rows(offsets: np.ndarray, docs: np.ndarray, values: np.ndarray) -> Rows:
 
 def _sparse(matrix: Any, source: str) -> Rows:
     if matrix.ndim != 2:
-        raise InputError(f"{source} has the shape {matrix.shape}. Give a row for each query.")
+        raise InputError(
+            f"{source} cannot have the shape {matrix.shape}. Give a row for each query."
+        )
     matrix = matrix.tocsr()
     return _without_nan(_rows(matrix.indptr, matrix.indices, matrix.data), source)
 
@@ -97,7 +99,7 @@ def _top_k(array: np.ndarray, chosen: np.ndarray, queries: Strings, source: str)
     offsets = array.shape[1] * np.arange(len(chosen) + 1)
     if (lowest := ids.min(initial=0)) < PADDING:
         raise InputError(
-            f"{source} holds {lowest} in row {chosen[ids.argmin() // array.shape[1]]}. An array of "
+            f"{source}: row {chosen[ids.argmin() // array.shape[1]]} holds {lowest}. An array of "
             "integers holds ids from 0, padded with -1. Give scores as floats."
         )
     if lowest == PADDING:
@@ -112,6 +114,6 @@ def _without_nan(rows: Rows, source: str) -> Rows:
     if np.isnan(rows.values.min(initial=0)):
         query, doc = rows.name_row(int(np.isnan(rows.values).argmax()))
         raise InputError(
-            f"{source} is NaN in row {query}, column {doc}. Give a number; -inf ranks last."
+            f"{source}: row {query}, column {doc} is NaN. Give a number; -inf ranks last."
         )
     return rows

@@ -1,7 +1,8 @@
 """Tells which of the forms of qrels and runs a Python object is in."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from itertools import islice
+from operator import itemgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +15,11 @@ from meanap.ranking.formats.roles import ROLES
 
 Form = Literal["table", "array", "mapping", "lists"]
 MAX_COLUMNS = 200
+HEADERS = [
+    *({"query", role} for role in ("doc", "retrieved", "relevant")),
+    {"retrieved", "relevant"},
+    {"score", "relevance"},
+]
 
 
 def form_of(source: Any, is_run: bool, columns: Choices | str | None) -> tuple[Form, Any]:
@@ -26,7 +32,11 @@ def form_of(source: Any, is_run: bool, columns: Choices | str | None) -> tuple[F
         several = source.index.nlevels > 1
         return ("table", source.reset_index()) if several else ("mapping", _by_index(source))
     if isinstance(source, Mapping):
-        if len(source) > MAX_COLUMNS or not names_columns(source, columns):
+        if len(source) > MAX_COLUMNS or not _is_header(source, columns):
+            return "mapping", source
+        if any(isinstance(cell, str) or not isinstance(cell, Sized) for cell in source.values()):
+            return "table", [source]
+        if len({tuple(cells) for cells in source.values() if isinstance(cells, Mapping)}) > 1:
             return "mapping", source
         return "table", {name: _cells(column) for name, column in source.items()}
     if hasattr(source, "__array__"):
@@ -42,11 +52,11 @@ def form_of(source: Any, is_run: bool, columns: Choices | str | None) -> tuple[F
     return _form_of_entries(list(source), is_run, columns)
 
 
-def names_columns(keys: Iterable[Any], columns: Choices | str | None) -> bool:
+def _is_header(keys: Iterable[Any], columns: Choices | str | None) -> bool:
     """Whether keys are a table's header rather than ids."""
     known = known_names(ROLES, columns)
     roles = {known.get(plain(key)) for key in islice(keys, MAX_COLUMNS) if isinstance(key, str)}
-    return len(roles - {None}) > 1
+    return any(roles >= header for header in HEADERS)
 
 
 def _form_of_entries(
@@ -54,7 +64,7 @@ def _form_of_entries(
 ) -> tuple[Form, Any]:
     first = entries[0] if entries else ()
     if isinstance(first, Mapping):
-        return "table" if names_columns(first, columns) else "lists", entries
+        return "table" if _is_header(first, columns) else "lists", entries
     fields = getattr(first, "_fields", None)
     if fields is None and _is_triple(first):
         fields = ["query", "doc", "score" if is_run else "relevance"]
@@ -62,8 +72,8 @@ def _form_of_entries(
         if not all(isinstance(e, tuple | list) and len(e) == len(fields) for e in entries):
             raise InputError(f"Each record needs the fields of the first: {', '.join(fields)}.")
         return "table", dict(zip(fields, zip(*entries, strict=True), strict=True))
-    if _is_matrix(entries, is_run):
-        return "array", to_numpy(entries).astype(np.float64)
+    if (matrix := _as_matrix(entries, is_run)) is not None:
+        return "array", matrix
     return "lists", entries
 
 
@@ -76,17 +86,21 @@ def _is_triple(entry: Any) -> bool:
     return isinstance(entry, tuple) and isinstance(entry[2], float) and type(entry[0]) is int
 
 
-def _is_matrix(entries: list[Any], is_run: bool) -> bool:
-    """Whether lists hold a score or a label for every document, and so no ids."""
+def _as_matrix(entries: list[Any], is_run: bool) -> np.ndarray | None:
+    """Lists as an array, if they hold padded ids or a score or a label for every document."""
     try:
         first = to_numpy(entries[0])
         if first.ndim != 1 or first.dtype.kind not in "biuf" or len(set(map(len, entries))) > 1:
-            return False
+            return None
+        if first.dtype.kind == "i" and -1 in map(itemgetter(-1), entries):
+            return to_numpy(entries)
         flags = not is_run and max(np.count_nonzero(first == grade) for grade in (0, 1)) > 1
         fractions = first.dtype.kind == "f" and (to_numpy(entries) % 1).any()
-        return bool(flags or fractions or first.dtype.kind == "b")
-    except (IndexError, TypeError, ValueError):
-        return False
+        if flags or fractions or first.dtype.kind == "b":
+            return to_numpy(entries).astype(np.float64)
+    except (LookupError, TypeError, ValueError):
+        pass
+    return None
 
 
 def _cells(column: Any) -> Any:
