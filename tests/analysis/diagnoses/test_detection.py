@@ -43,7 +43,7 @@ def test_each_mistake_costs_what_fixing_it_wins(one_of_each):
     }
     assert one_of_each.counts == dict.fromkeys(fixed, 1)
     assert one_of_each.loss == pytest.approx({k: (v - cat - dog) / 2 for k, v in fixed.items()})
-    assert one_of_each.findings[0].startswith("Correcting classes would win 0.2917, most for dog")
+    assert one_of_each.findings[0].startswith("Correcting classes would win 0.2917 mAP@0.5, most")
 
 
 def test_the_confusion_matrix_has_a_row_per_true_class(one_of_each):

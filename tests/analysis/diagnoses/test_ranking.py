@@ -76,7 +76,7 @@ def test_groups_have_their_own_split_and_the_weakest_is_named():
         "en": 0,
     }
     assert diagnosis.to_dict()["groups"]["group"]["de"]["loss"]["missed"] == 1
-    assert any("group de" in sentence for sentence in diagnosis.findings)
+    assert any("group 'de'" in sentence for sentence in diagnosis.findings)
 
 
 def test_the_findings_put_the_stage_with_more_to_win_first():
@@ -84,7 +84,7 @@ def test_the_findings_put_the_stage_with_more_to_win_first():
     assert diagnose(evaluate(qrels, {"q": ["x", "a"]})).findings[0].startswith("Improve retrieval")
     run = {"q": ["x", "u", "v", "a", "b"]}
     assert (
-        "ranking first: a perfect reranker of the top 10"
+        "ranking first: a perfect reranker of the whole list"
         in diagnose(evaluate(qrels, run)).findings[0]
     )
 

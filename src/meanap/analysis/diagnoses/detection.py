@@ -217,9 +217,8 @@ class DetectionDiagnosis(Diagnosis):
             if self.loss[cause] >= VISIBLE:
                 fix, remedy = REMEDIES[cause]
                 name = self.result.ids[int(np.nanargmax(self.losses[cause]))]
-                found.append(
-                    f"{fix} would win {show(self.loss[cause])}, most for {name}: {remedy}."
-                )
+                gain = f"{show(self.loss[cause])} {self.label}"
+                found.append(f"{fix} would win {gain}, most for {name}: {remedy}.")
         for actual, detected, count in self.most_confused(1).rows:
             if isinstance(count, int) and count >= HABIT:
                 found.append(

@@ -10,7 +10,7 @@ from meanap.analysis.diagnoses.base import VISIBLE, WORST_SHOWN, Diagnosis, high
 from meanap.analysis.diagnoses.pool import Pool, worth_judging
 from meanap.analysis.rankings import ORDERLESS, chosen_ap, is_judged_only
 from meanap.core import lists
-from meanap.core.errors import InputError, plural
+from meanap.core.errors import InputError, plural, quote
 from meanap.core.result import ByMeasure, defined
 from meanap.core.table import Cell, Table, show
 from meanap.ranking import scoring, ties
@@ -188,7 +188,8 @@ class RankingDiagnosis(Diagnosis):
         depth = next(
             d for d, v in self.reranked.items() if v - self.value >= 0.8 * (whole - self.value)
         )
-        scope = "the whole list" if depth == "all" else f"the top {depth}"
+        everything = depth == "all" or int(depth) > self._hits.n_retrieved.max()
+        scope = "the whole list" if everything else f"the top {depth}"
         beyond = 1 - whole - self.loss["no_relevant"]
         stages = {
             f"Improve ranking{{}}: a perfect reranker of {scope} would lift {self.label} from "
@@ -207,14 +208,14 @@ class RankingDiagnosis(Diagnosis):
             if len(groups) > 1 and sum(lost.values()) - sum(self.loss.values()) >= VISIBLE:
                 cause = CAUSES[max(lost, key=lost.__getitem__)]
                 yield (
-                    f"Look at {attribute} {name}: its {self.label} is the lowest, "
+                    f"Look at the {attribute} {quote(name)}: its {self.label} is the lowest, "
                     f"{show(1 - sum(lost.values()))}, mainly through {cause}."
                 )
 
     def _on_judging(self) -> str:
         return (
             f"Judge more documents: unjudged ones count as misses and cost "
-            f"{show(self.loss['unjudged'])}. diagnose --pool FILE lists the most valuable."
+            f"{show(self.loss['unjudged'])}. Start with the pool that diagnose exports."
         )
 
     def _on_empty(self) -> str:
