@@ -45,10 +45,10 @@ def fastrank(train, valid, test, seed):
     return test.X @ public.fastrank_weights(train, Ranker.n_restarts, seed)
 
 
-def on_mq2008(fit) -> np.ndarray:
+def on_mq2008(fit, seeds=SEEDS) -> np.ndarray:
     """The test AP of each query, averaged over the seeds."""
     by_fold = [
-        np.mean([test.average_precision(fit(train, valid, test, s), None) for s in SEEDS], axis=0)
+        np.mean([test.average_precision(fit(train, valid, test, s), None) for s in seeds], axis=0)
         for train, valid, test in public.mq2008_folds()
     ]
     return np.concatenate(by_fold)
@@ -60,12 +60,14 @@ def trees() -> Standing:
         "LightGBM lambdarank": lambdarank,
         "XGBoost rank:map": rank_map,
     }
-    return Standing("MQ2008, five folds", {name: on_mq2008(fit) for name, fit in systems.items()})
+    values = {name: on_mq2008(fit) for name, fit in systems.items()}
+    return Standing("MQ2008, five folds, three seeds", values)
 
 
 def linear() -> Standing:
     systems = {"meanap, linear": partial(ranker, "linear"), "fastrank": fastrank}
-    return Standing("MQ2008, five folds", {name: on_mq2008(fit) for name, fit in systems.items()})
+    values = {name: on_mq2008(fit, SEEDS[:1]) for name, fit in systems.items()}
+    return Standing("MQ2008, five folds, one seed", values)
 
 
 def fusion() -> Standing:
@@ -73,7 +75,7 @@ def fusion() -> Standing:
     qrels, runs = load_qrels(qrels), {name: load_run(path) for name, path in paths.items()}
     by_seed = [fuse(qrels, runs, seed=seed, depth=1000).standing.per_query for seed in SEEDS]
     means = {name: np.mean([each[name] for each in by_seed], axis=0) for name in by_seed[0]}
-    return Standing("Robust03, eight runs, five folds, cut at rank 1000", means)
+    return Standing("Robust03, eight runs, five folds, three seeds, cut at rank 1000", means)
 
 
 def main() -> None:
