@@ -22,6 +22,7 @@ def test_counts_at_a_score_cut(result):
 
 def test_the_cut_with_the_best_f1(result):
     assert (result.best_f1().score_cut, result.best_f1().f1) == (0.7, 2 / 3)
+    assert result.best_f1() == result.at_cut(0.7)
 
 
 def test_a_curve_has_a_point_per_hit(result):

@@ -11,7 +11,7 @@ from meanap.detection import _accumulate
 from meanap.detection.order import best_first, by_group
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Objects:
     """What there is to find: image, class, and one bit per size range in which each counts."""
 
@@ -20,7 +20,7 @@ class Objects:
     sizes: np.ndarray
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Matches:
     """Judged detections, by class and rank: all that is needed to score them.
 

@@ -48,11 +48,16 @@ def counts_at(matches: Matches, threshold: int, score_cut: float) -> np.ndarray:
     return np.array([tp, fp, matches.n_objects() - tp], np.int64)
 
 
-def best_cut(matches: Matches, threshold: int) -> float:
-    """The highest score cut with the best F1 over all classes together; NaN without a hit."""
-    hits, alarms = (np.sort(matches.scores[each]) for each in matches.outcomes(threshold))
+def best_cut(matches: Matches, threshold: int) -> tuple[float, int, int]:
+    """The highest score cut with the best F1 over all classes together, and its TP and FP.
+
+    Without a hit, the cut is NaN and keeps nothing.
+    """
+    hits, alarms = (matches.scores[each] for each in matches.outcomes(threshold))
     if not len(hits):
-        return math.nan
+        return math.nan, 0, 0
+    hits.sort()
+    alarms.sort()
     tp, fp = (len(each) - np.searchsorted(each, hits) for each in (hits, alarms))
-    f1 = 2 * tp / (tp + fp + matches.n_objects().sum())
-    return float(hits[::-1][f1[::-1].argmax()])
+    best = -1 - (tp / (tp + fp + matches.n_objects().sum()))[::-1].argmax()
+    return float(hits[best]), int(tp[best]), int(fp[best])

@@ -29,7 +29,7 @@ def stem(file_name: str) -> str:
     return name.rpartition(".")[0] or name
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Shapes:
     """Where objects or detections lie.
 
@@ -43,7 +43,7 @@ class Shapes:
     keypoints: np.ndarray | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Images:
     """The images by ascending id. `sizes` are heights and widths, 0 where unknown.
 
@@ -69,7 +69,7 @@ class Images:
         return {key: index for index, key in enumerate(stems) if key and counts[key] == 1}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Classes:
     """The classes by ascending id. Unless `declared`, these are just those that have objects."""
 
@@ -86,7 +86,7 @@ class Classes:
         return {name: index for index, name in enumerate(self.names)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Federation:
     """What LVIS knows beyond the objects.
 

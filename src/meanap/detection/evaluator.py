@@ -19,7 +19,7 @@ from meanap.detection.result import Result
 from meanap.detection.scoring import choose_classes, scope_of
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class _Part:
     """The matches of one batch. An image's id is None once another part is known to hold it."""
 

@@ -14,7 +14,7 @@ from meanap.detection.overlap import Candidates, Overlaps, find_overlaps
 from meanap.detection.protocols import Protocol
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Judgment:
     """The matches before the cap, and how they came about.
 

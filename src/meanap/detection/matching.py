@@ -9,7 +9,7 @@ from meanap.detection.overlap import Overlaps
 from meanap.detection.protocols import Protocol
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Matching:
     """The outcome of matching. In each word (uint64), bit t stands for threshold t.
 

@@ -7,7 +7,7 @@ import numpy as np
 from meanap.detection import _order
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Ranked:
     """Rows (int32) by group and falling score, with their scores. `offsets` delimits the groups."""
 

@@ -24,7 +24,7 @@ POINT_COLUMNS = ["score cut", "IoU", "TP", "FP", "FN", "precision", "recall", "F
 KIND_WORDS = {"box": "boxes", "mask": "masks", "keypoints": "keypoints"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Scope:
     """What was scored. `digests()` gives a digest of the truth of each image that it declares."""
 
@@ -218,7 +218,10 @@ class Result(result.Result):
 
     def best_f1(self, iou: float | None = None) -> OperatingPoint:
         """The score cut with the best F1 over all classes together."""
-        return self.at_cut(cuts.best_cut(self.matches, self.threshold_index(iou)), iou)
+        threshold = self.threshold_index(iou)
+        score_cut, tp, fp = cuts.best_cut(self.matches, threshold)
+        iou = self.protocol.iou_thresholds[threshold]
+        return OperatingPoint(score_cut, iou, tp, fp, self.counts["objects"] - tp)
 
     @cached_property
     def operating_point(self) -> OperatingPoint:

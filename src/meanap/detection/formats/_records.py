@@ -3,13 +3,16 @@
 A walk stops at the first record that it cannot read, and gives the number that it has read.
 """
 
+from types import MemberDescriptorType
 from typing import Any
 
 import cython
 from cython.cimports.cpython.long import PyLong_AsLongLongAndOverflow
+from cython.cimports.cpython.object import Py_TYPE
+from cython.cimports.cpython.sequence import PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
 from cython.cimports.libc.math import INFINITY, NAN
 
-UNREADABLE = (TypeError, LookupError, ValueError, OverflowError, RuntimeError)
+UNREADABLE = (AttributeError, TypeError, LookupError, ValueError, OverflowError, RuntimeError)
 
 
 @cython.cfunc
@@ -20,6 +23,31 @@ def field(record: Any, name: Any) -> Any:
     return getattr(record, name, None)
 
 
+@cython.cfunc
+@cython.inline
+def slot_of(records: list, name: str) -> Any:
+    """The descriptor of a field of decoded structs, which reads it without a search by name."""
+    slot = getattr(type(records[0]), name, None) if records else None
+    return slot if type(slot) is MemberDescriptorType else None
+
+
+@cython.cfunc
+@cython.inline
+def quick_field(record: Any, name: Any, slot: Any) -> Any:
+    if slot is None:
+        return field(record, name)
+    return Py_TYPE(slot).tp_descr_get(slot, record, None)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(-1, check=True)
+def number(value: Any) -> cython.double:
+    if type(value) is float or type(value) is int:
+        return value
+    return float(value)
+
+
 def values(records: list, name: str) -> list:
     return [field(record, name) for record in records]
 
@@ -27,10 +55,11 @@ def values(records: list, name: str) -> list:
 def numbers(records: list, name: str, required: cython.bint, out: cython.double[::1]) -> int:
     """A missing number is NaN."""
     index: cython.Py_ssize_t = 0
+    slot = slot_of(records, name)
     try:
         for index in range(out.shape[0]):
-            value = field(records[index], name)
-            out[index] = NAN if value is None and not required else float(value)
+            value = quick_field(records[index], name, slot)
+            out[index] = NAN if value is None and not required else number(value)
             if value is not None and out[index] != out[index]:
                 return index
     except UNREADABLE:
@@ -42,18 +71,22 @@ def numbers(records: list, name: str, required: cython.bint, out: cython.double[
 @cython.inline
 def copy(row: Any, width: cython.Py_ssize_t, out: cython.p_double) -> cython.bint:
     at: cython.Py_ssize_t
-    if len(row) != width or isinstance(row, str):
+    if type(row) is not tuple and type(row) is not list:
+        row = () if isinstance(row, str) else tuple(row)
+    if PySequence_Fast_GET_SIZE(row) != width:
         return False
     for at in range(width):
-        out[at] = float(row[at])
+        out[at] = number(cython.cast(object, PySequence_Fast_GET_ITEM(row, at)))
     return True
 
 
 def rows(records: list, name: str, out: cython.double[:, ::1]) -> int:
     index: cython.Py_ssize_t = 0
+    slot = slot_of(records, name)
     try:
         for index in range(out.shape[0]):
-            if not copy(field(records[index], name), out.shape[1], cython.address(out[index, 0])):
+            row = quick_field(records[index], name, slot)
+            if not copy(row, out.shape[1], cython.address(out[index, 0])):
                 return index
     except UNREADABLE:
         return index
@@ -88,25 +121,26 @@ class Coder:
 
     @cython.cfunc
     @cython.inline
-    def code_of(self, number: cython.longlong) -> cython.int:
-        slot: cython.Py_ssize_t = number & 4095
-        if self.numbers[slot] != number:
-            self.numbers[slot] = number
-            self.codes[slot] = self.known.setdefault(number, len(self.known))
+    def code_of(self, key: cython.longlong) -> cython.int:
+        slot: cython.Py_ssize_t = key & 4095
+        if self.numbers[slot] != key:
+            self.numbers[slot] = key
+            self.codes[slot] = self.known.setdefault(key, len(self.known))
         return self.codes[slot]
 
     def walk(self, records: list, name: str, out: cython.int[::1]) -> int:
         index: cython.Py_ssize_t = 0
         overflow: cython.int = 0
+        slot = slot_of(records, name)
         try:
             for index in range(out.shape[0]):
-                value = field(records[index], name)
+                value = quick_field(records[index], name, slot)
                 if type(value) is int:
-                    number: cython.longlong = PyLong_AsLongLongAndOverflow(
+                    whole: cython.longlong = PyLong_AsLongLongAndOverflow(
                         value, cython.address(overflow)
                     )
                     if not overflow:
-                        out[index] = self.code_of(number)
+                        out[index] = self.code_of(whole)
                         continue
                 if value is None or value != value:
                     return index

@@ -46,7 +46,7 @@ def _texts(value: Any) -> list[str]:
     return id_texts(to_numpy(value).ravel().tolist())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Batch:
     """The dicts of some images. `noun` says what their rows are."""
 

@@ -41,7 +41,7 @@ def id_texts(values: Iterable[Any]) -> list[str]:
     return [str(value) if type(value) in (int, str) else id_text(value) for value in values]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Ids:
     """A column of ids: row `i` has `names[codes[i]]`."""
 
@@ -70,7 +70,7 @@ class Ids:
         return int((self.codes == code).argmax())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Found:
     """Detections that are not yet tied to a truth.
 

@@ -10,11 +10,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from meanap.core.errors import InputError
 from meanap.io.files import Input, decode, not_text
 
 SLICE_BYTES = 1 << 16
+LARGE_FILE = 1 << 22
 
 _UP_TO_LAST_RECORD = re.compile(rb"(?s).*\}()\s*,(?=\s*\{)")
 _NULL = msgspec.Raw(b"null")
@@ -77,6 +79,11 @@ def holds_list(file: Input) -> bool:
 
 def read_dataset(file: Input) -> Any:
     """A whole file, whose masks and keypoints stay raw until they are asked for."""
+    if (file.size or 0) > LARGE_FILE:
+        # After the first block, glibc serves the second from its heap, which NumPy asks to have
+        # backed by huge pages. What is allocated there next is spared thousands of page faults.
+        for _ in range(2):
+            np.empty(31 << 20, np.uint8)
     content = _decode(file.read(), file.name, [_Dataset])
     return msgspec.structs.asdict(content) if isinstance(content, _Dataset) else content
 

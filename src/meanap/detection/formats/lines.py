@@ -41,7 +41,7 @@ def read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Lines:
     """The filled lines of some files: line `i` is in `paths[files[i]]`.
 

@@ -14,7 +14,8 @@ from meanap.detection.formats.columns import Ids, Where, fault, id_texts
 from meanap.detection.masks import Masks
 from meanap.io.tensors import to_numpy
 
-GROWTH = 8
+GROWTH = 4
+RESERVED_BYTES = 1 << 25
 
 _WANTED = {
     "bbox": "four numbers: left, top, width and height",
@@ -26,7 +27,7 @@ _WANTED = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Records:
     """Some consecutive records of a source, from its record `first` on."""
 
@@ -100,7 +101,9 @@ class Growing:
         """New rows, to be filled."""
         start, self._used = self._used, self._used + count
         if self._used > len(self._array):
-            old, capacity = self._array, max(self._used, GROWTH * start)
+            old = self._array
+            ample = max(GROWTH * start, RESERVED_BYTES // old.strides[0]) if start else 0
+            capacity = max(self._used, ample)
             self._array = np.empty((capacity, *old.shape[1:]), old.dtype)
             self._array[:start] = old[:start]
         return self._array[start : self._used]

@@ -34,7 +34,7 @@ def _class_numbers(lines: Lines) -> Ids:
     return Ids(lines.words.codes, names)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class _Outlines:
     """Lines of which the first `widths` numbers are a box, or the corners of a polygon."""
 

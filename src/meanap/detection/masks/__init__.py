@@ -28,7 +28,7 @@ class MaskError(InputError):
         return f"Mask {self.index + 1}: {self.problem}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Masks:
     """Masks in COCO's compressed text: mask `i` is `text[offsets[i]:offsets[i + 1]]`.
 

@@ -13,7 +13,7 @@ MIN_CHUNK, MAX_CHUNK = 1 << 16, 1 << 20
 _NONE = np.empty(0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Overlaps:
     """Pairs of a detection and an object, by rising detection. Objects are rows of the truth."""
 
@@ -22,7 +22,7 @@ class Overlaps:
     values: np.ndarray
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Candidates:
     """Pairs to try: detection `rows[i]` with each of `objects[firsts[i]:stops[i]]` (int32)."""
 
