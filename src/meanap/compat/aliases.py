@@ -5,7 +5,10 @@ from importlib import import_module
 
 from meanap.core.errors import check_choice
 
-MODULES = {"pytrec_eval": [""], "pycocotools": ["", ".coco", ".cocoeval", ".mask"]}
+MODULES = {
+    "pytrec_eval": [""],
+    "pycocotools": ["", ".coco", ".cocoeval", ".mask"],
+}
 
 
 def install(*names: str) -> None:
