@@ -47,7 +47,7 @@ def header_index(rows: Sequence[Sequence[str]], known: Mapping[str, str]) -> int
 
 def find_layout(head: bytes, known: Mapping[str, str]) -> Layout:
     """The layout under which a text's first lines best show a header with `known` names."""
-    raw = [line[0] for line in islice(_LINE.finditer(head), SEARCHED_ROWS)] or [b""]
+    raw = _top_lines(head)
     lines = [line.decode(errors="replace").rstrip("\r\n") for line in raw]
     separators = SEPARATORS
     if declared := _DECLARATION.fullmatch(lines[0]):
@@ -78,6 +78,9 @@ def has_header(head: bytes, roles: Roles, columns: Choices | str | None = None) 
     (True, False)
     """
     known = known_names(roles, columns)
+    top = plain(b"".join(_top_lines(head)).decode(errors="replace"))
+    if len({role for name, role in known.items() if name in top}) < 2:
+        return False
     layout = find_layout(head, known)
     by_spaces = layout.separator in " \t"
     comment = by_spaces and "".join(layout.names).startswith("#")
@@ -92,6 +95,10 @@ def is_plainly_table(head: bytes, extension: str) -> bool:
     layout = find_layout(head, {})
     only_words = not re.search(rb"^\s*#|\d", layout.header)
     return layout.separator in ",;" or (only_words and len(layout.names) > 1)
+
+
+def _top_lines(head: bytes) -> list[bytes]:
+    return [line[0] for line in islice(_LINE.finditer(head), SEARCHED_ROWS)] or [b""]
 
 
 def _fields(line: str, separator: str) -> list[str]:
