@@ -1,3 +1,6 @@
+import gzip
+import json
+
 import numpy as np
 import pytest
 
@@ -8,12 +11,14 @@ from meanap.detection import evaluate
 SIDES = np.array([20, 50, 120])
 
 
-def scene(rng, n_images):
+def scene(rng, n_images, n_classes=3):
     """Rows of image, x, y, width, height and class."""
     image = np.repeat(np.arange(n_images), rng.integers(1, 5, n_images))
     side = rng.choice(SIDES, len(image))
     corners = rng.uniform(0, 500, (2, len(image)))
-    return np.column_stack([image, *corners, side, side, rng.integers(1, 4, len(image))])
+    return np.column_stack(
+        [image, *corners, side, side, rng.integers(0, n_classes, len(image)) + 1]
+    )
 
 
 def detector(rng, objects):
@@ -31,7 +36,9 @@ def coco(objects):
     ]
     return {
         "images": [{"id": int(image)} for image in np.unique(objects[:, 0])],
-        "categories": [{"id": label, "name": f"c{label}"} for label in (1, 2, 3)],
+        "categories": [
+            {"id": label, "name": f"c{label}"} for label in range(1, int(objects[:, 5].max()) + 1)
+        ],
         "annotations": annotations,
     }
 
@@ -66,6 +73,34 @@ def test_resamples_equal_scoring_the_drawn_images_afresh(protocol, tmp_path):
             assert bootstrap.resampled(each, measure, images, 6, 7) == expected
 
 
+def test_a_resample_of_real_images_equals_scoring_it_afresh(reference_data):
+    folder = reference_data / "detection/coco_val2014_100"
+    truth, found = (
+        json.loads(gzip.decompress((folder / f"instances_val2014_{name}.json.gz").read_bytes()))
+        for name in ("100", "fakebbox100_results")
+    )
+    result = evaluate(truth, found)
+    images = bootstrap.all_images([result])
+    drawn = np.repeat(list(map(int, images)), bootstrap.image_weights(100, 0, 1).astype(int))
+    # Scores that keep tied detections in the order in which they were first scored.
+    ranked = sorted(found, key=lambda record: (-record["score"], record["image_id"]))
+    found = [record | {"score": -rank} for rank, record in enumerate(ranked)]
+
+    def copied(records):
+        pairs = ((new, r) for new, old in enumerate(drawn) for r in records if r["image_id"] == old)
+        return [r | {"image_id": new, "id": index + 1} for index, (new, r) in enumerate(pairs)]
+
+    truth |= {
+        "images": [{"id": i} for i in range(100)],
+        "annotations": copied(truth["annotations"]),
+    }
+    afresh = evaluate(truth, copied(found))
+    for measure in result:
+        assert bootstrap.resampled(result, measure, images, 2, 0)[1] == pytest.approx(
+            afresh[measure]
+        )
+
+
 def test_a_comparison_is_paired_seeded_and_on_ap_alone():
     rng = np.random.default_rng(1)
     objects = scene(rng, 20)
@@ -78,6 +113,17 @@ def test_a_comparison_is_paired_seeded_and_on_ap_alone():
     assert meanap.compare([old, new], resamples=50, seed=1)[0].p != change.p
 
 
+def test_kept_resamples_change_no_result():
+    rng = np.random.default_rng(1)
+    objects = scene(rng, 20)
+    found = detector(rng, objects)
+    used, fresh = (evaluate(coco(objects), found) for _ in range(2))
+    for resamples in (10, 50):
+        meanap.confidence_intervals(used, resamples=resamples)
+    first, second = (meanap.confidence_intervals(each, resamples=30) for each in (used, fresh))
+    assert first == second
+
+
 def test_detectors_may_name_different_images_without_objects():
     truth = coco(scene(np.random.default_rng(2), 5))["annotations"]
     found = [record | {"score": 0.5} for record in truth]
@@ -87,14 +133,25 @@ def test_detectors_may_name_different_images_without_objects():
     assert (change.estimate.count, change.losses) == (6, 1)
 
 
-def test_equal_detectors_differ_in_one_experiment_of_twenty():
+@pytest.mark.parametrize("n_classes", [3, 50])
+def test_equal_detectors_differ_in_one_experiment_of_twenty(n_classes):
     rng = np.random.default_rng(3)
     changes = []
-    for seed in range(200):
-        objects = scene(rng, 40)
+    for seed in range(500):
+        objects = scene(rng, 60, n_classes)
         truth = meanap.detection.load_truth(coco(objects))
         pair = [evaluate(truth, detector(rng, objects), protocol="voc") for _ in range(2)]
-        changes.append(meanap.compare(pair, resamples=60, seed=seed)[0])
-    assert np.mean([each.p < 0.05 for each in changes]) == pytest.approx(0.05, abs=0.035)
+        changes.append(meanap.compare(pair, resamples=40, seed=seed)[0])
+    assert np.mean([each.p < 0.05 for each in changes]) == pytest.approx(0.05, abs=0.025)
     spread = np.std([each.difference for each in changes])
     assert np.mean([each.estimate.standard_error for each in changes]) == pytest.approx(spread, 0.1)
+
+
+def test_one_detectors_interval_covers_nineteen_times_in_twenty():
+    rng = np.random.default_rng(4)
+    scenes = (scene(rng, 60) for _ in range(800))
+    results = [evaluate(coco(each), detector(rng, each), protocol="voc") for each in scenes]
+    typical = np.mean([result["AP"] for result in results])
+    intervals = [meanap.confidence_intervals(result, resamples=40)["AP"] for result in results]
+    covered = [low <= typical <= high for low, high in intervals]
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.03)

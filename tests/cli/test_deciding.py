@@ -75,6 +75,13 @@ def test_track_gate_and_history(task, judgments, good, poor, cli):
     assert cli(*task, "gate", judgments, poor, "--name", "x").status == 0
 
 
+def test_history_draws_and_exports(cli):
+    cli("track", "qrels.txt", "run.txt", "--name", "search", "-m", "P@3")
+    assert "P@3" in cli("history", "--out", "trend.html", "--export", "all").out
+    assert "search" in Path("trend.html").read_text("utf-8")
+    assert cli("gate", "qrels.txt", "run.txt", "--baseline", "all/result-1.json").status == 0
+
+
 def test_ab(cli):
     found = cli("ab", "ab/log.csv", "--baseline", "reranker", "--split", "1/1", "-f", "json").json
     (only,) = found["comparisons"]
@@ -87,6 +94,7 @@ def test_ab(cli):
     [
         ("compare qrels.txt run.txt", "2 or more systems"),
         ("eval qrels.txt run.txt reranked.txt --save both.json", "one system"),
+        ("eval qrels.txt run.txt --save run.txt", "exists and is not a saved result"),
         ("gate qrels.txt run.txt", "either --baseline"),
         ("gate qrels.txt run.txt --baseline run.txt --name x", "either --baseline"),
         ("gate qrels.txt run.txt --baseline absent.txt", "absent.txt does not exist"),

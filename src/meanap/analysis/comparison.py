@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
-from typing import Any
+from itertools import chain, combinations
+from typing import Any, cast
 
 import numpy as np
 
@@ -70,11 +70,12 @@ def compare(
     method = Method.of(task, test, all_pairs, trials, resamples, seed)
     check_range("wanted", wanted, *WANTED_RANGE)
     pairs = list(combinations(range(len(systems)), 2))[: None if all_pairs else len(systems) - 1]
-    differences = [
-        difference
-        for measure in pairing.chosen_measures(systems, measures)
-        for difference in _differences(evaluation, measure, pairs, method, wanted)
-    ]
+    chosen = pairing.chosen_measures(systems, measures)
+    if pairing.in_cluster(*systems):
+        differences = cast(Any, systems[0]).differences(evaluation, chosen, pairs, method, wanted)
+    else:
+        by_measure = (_differences(evaluation, each, pairs, method, wanted) for each in chosen)
+        differences = list(chain.from_iterable(by_measure))
     sentence = method.sentence(differences[0], len(pairs))
 
     return Comparison(differences, sentence, systems[0].unit, method.settings(), evaluation.notes)
@@ -182,7 +183,7 @@ def _differences(
             p_adjusted=p_adjusted,
             sampled="image" if method.test == "bootstrap" else "query",
             wanted=wanted,
-            **_movement(ids, values[:, a], values[:, b]),
+            **movement(ids, values[:, a], values[:, b]),
         )
         for (a, b), estimate, p, p_adjusted in zip(
             pairs, estimates, p_values, adjusted, strict=True
@@ -194,10 +195,11 @@ def _over_images(
     results: Sequence[Result], measure: str, pairs: Sequence[Pair], method: Method
 ) -> list[Estimate]:
     images = bootstrap.all_images(results)
+    per_class = bootstrap.images_per_class(results[0], measure)
     draws = [bootstrap.resampled(r, measure, images, method.draws, method.seed) for r in results]
     return [
         bootstrap.bootstrap_estimate(
-            results[b][measure] - results[a][measure], draws[b] - draws[a], len(images)
+            results[b][measure] - results[a][measure], draws[b] - draws[a], per_class, len(images)
         )
         for a, b in pairs
     ]
@@ -217,7 +219,8 @@ def largest(
     return [Move(ids[index], float(before[index]), float(after[index])) for index in top]
 
 
-def _movement(ids: Sequence[str], before: np.ndarray, after: np.ndarray) -> dict[str, Any]:
+def movement(ids: Sequence[str], before: np.ndarray, after: np.ndarray) -> dict[str, Any]:
+    """The fields of a `Difference` that count and name the lists that moved."""
     change = after - before
     wins, losses = (int(np.count_nonzero(side >= ROUNDING)) for side in (change, -change))
     return {

@@ -9,7 +9,7 @@ import numpy as np
 from meanap.analysis import bootstrap, pairing, terms
 from meanap.analysis.comparison import Method
 from meanap.analysis.saving import as_result
-from meanap.analysis.statistics import mean_estimate
+from meanap.analysis.statistics import Estimate, mean_estimate
 from meanap.core.result import ByMeasure, Evaluation, Result, defined
 from meanap.core.table import Cell, Table, Tabular
 
@@ -40,10 +40,25 @@ def _interval(result: Result, measure: str, method: Method) -> Interval:
     if method.test == "bootstrap":
         images = bootstrap.all_images([result])
         draws = bootstrap.resampled(result, measure, images, method.draws, method.seed)
-        return bootstrap.bootstrap_estimate(result[measure], draws, len(images)).interval
+        per_class = bootstrap.images_per_class(result, measure)
+        return _of_share(
+            bootstrap.bootstrap_estimate(result[measure], draws, per_class, len(images))
+        )
     values, kind = result.values[measure], terms.averaging(result, measure)
     low, high = mean_estimate(terms.terms(values[~np.isnan(values)], kind)).interval
     return (math.exp(low), math.exp(high)) if kind == "geometric" else (low, high)
+
+
+def _of_share(estimate: Estimate) -> Interval:
+    """Symmetric in log-odds, since a share varies less the nearer it lies to 0 or 1."""
+    from scipy.special import expit, logit
+
+    share = estimate.value
+    if not 0 < share < 1:
+        return estimate.interval
+    ends = logit(share) + np.subtract(estimate.interval, share) / (share * (1 - share))
+    low, high = expit(ends).tolist()
+    return low, high
 
 
 class WithIntervals(Tabular):

@@ -128,8 +128,8 @@ def _assignment(table: Columns, arm: _Coded, user: _Coded) -> tuple[list[str], n
     if len(crossed := np.unique(user.codes[arm_of_user[user.codes] != codes])):
         raise InputError(
             f"{table.source} has {plural(len(crossed), 'user')} in more than one arm "
-            f"({sample(user.ids.take(crossed[:4]))}), so the arms are not independent. "
-            "Assign arms by user. Leaving such users out can bias the result."
+            f"({sample(user.ids.take(crossed[:4]))}), so the arms {sample(arms, 10)} are not "
+            "independent. Assign arms by user. Leaving such users out can bias the result."
         )
     return arms, arm_of_user
 

@@ -7,9 +7,15 @@ import numpy as np
 
 from meanap.core.errors import InputError, quote, sample
 from meanap.core.result import Result
+from meanap.ranking.measures.names import parse_measures
 
 # One system may give distances where another gives scores.
 FREE_SETTINGS = {"order"}
+
+
+def in_cluster(*results: Any) -> bool:
+    """Whether the results' queries stay in a cluster, which then pairs and checks them."""
+    return all(hasattr(result, "differences") for result in results)
 
 
 def other_terms(first: Any, second: Any) -> str | None:
@@ -17,7 +23,7 @@ def other_terms(first: Any, second: Any) -> str | None:
     if first.task != second.task:
         return f"tasks ({first.task} and {second.task})"
     same_qrels = getattr(first, "qrels", first) is getattr(second, "qrels", second)
-    if not same_qrels and first.fingerprint != second.fingerprint:
+    if not same_qrels and not in_cluster(first, second) and first.fingerprint != second.fingerprint:
         return "judgments"
     # A setting that one lacks did not exist when it was saved.
     changes = [
@@ -31,20 +37,33 @@ def other_terms(first: Any, second: Any) -> str | None:
 def obstacle(first: Result, second: Result) -> str | None:
     """What two results were not both scored on, if anything."""
     problem = other_terms(first, second)
-    if problem or first.task == "detection" or first.ids == second.ids:
+    if problem or first.task == "detection" or in_cluster(first, second) or first.ids == second.ids:
         return problem
     unshared = sorted({*first.ids} ^ {*second.ids})
     return f"queries (only one has {sample(unshared)})" if unshared else None
+
+
+def different(first: str, second: str, problem: str) -> InputError:
+    """The error for two systems that were not scored alike."""
+    return InputError(
+        f"{quote(first)} and {quote(second)} were scored on different {problem}. "
+        "Score both again on the same judgments and queries, with the same options."
+    )
 
 
 def check_comparable(results: Sequence[Result], names: Sequence[str]) -> None:
     """Refuse results whose scores do not answer the same question."""
     for result, name in zip(results[1:], names[1:], strict=True):
         if problem := obstacle(results[0], result):
-            raise InputError(
-                f"{quote(names[0])} and {quote(name)} were scored on different {problem}. "
-                "Score both again on the same judgments and queries, with the same options."
-            )
+            raise different(names[0], name, problem)
+
+
+def _names(result: Result, typed: Any) -> list[str]:
+    """One spelling may stand for several measures, as in `P.5,10`."""
+    if typed in list(result):
+        return [typed]
+    several = parse_measures(typed) if result.task == "ranking" else str(typed).split(",")
+    return list(map(result.canonical, several))
 
 
 def chosen_measures(results: Sequence[Result], measures: Any) -> list[str]:
@@ -52,13 +71,12 @@ def chosen_measures(results: Sequence[Result], measures: Any) -> list[str]:
     first = results[0]
     if measures is None:
         shared = [name for name in first if all(name in result for result in results)]
-        names = shared[:1] if first.task == "detection" else shared
+        defined = [name for name in shared if not np.isnan(first[name])] or shared
+        names = defined[:1] if first.task == "detection" else defined
     else:
         several = isinstance(measures, Iterable) and not isinstance(measures, str)
-        names = [
-            each if each in list(first) else first.canonical(each)
-            for each in (measures if several else [measures])
-        ]
+        typed = measures if several else [measures]
+        names = [name for each in typed for name in _names(first, each)]
     if not names:
         raise InputError("There is no measure that all the results have. Score them alike.")
     for name in names:

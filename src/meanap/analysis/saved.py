@@ -8,6 +8,7 @@ import numpy as np
 
 from meanap.analysis.stored import StoredResult
 from meanap.core.result import ByMeasure, Result
+from meanap.ranking.conventions import find_tool
 from meanap.ranking.measures.names import parse_measure
 
 
@@ -66,4 +67,4 @@ class SavedRanking(SavedResult):
         return self.per_list
 
     def canonical(self, measure: Any) -> str:
-        return str(parse_measure(measure))
+        return str(find_tool(self.settings.get("like")).measure(parse_measure(measure)))

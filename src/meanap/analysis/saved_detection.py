@@ -47,17 +47,13 @@ class SavedDetection(SavedResult):
         """For each measure, the value of each class by its name."""
         return self.per_list
 
-    @property
+    @cached_property
     def draws(self) -> dict[str, np.ndarray]:
         """The bootstrap means that were saved with it, by measure."""
         return {name: np.array(each.draws, float) for name, each in self.stored.measures.items()}
 
     def canonical(self, measure: Any) -> str:
         return measures.canonical_name(self.protocol, measure)
-
-    def class_values(self, measure: str, weights: np.ndarray | None = None) -> np.ndarray:
-        """A measure for each class, with one weight for each of `scope.image_ids`."""
-        return self._rebuilt.class_values(measure, weights)
 
     @cached_property
     def protocol(self) -> Protocol:
@@ -83,7 +79,8 @@ class SavedDetection(SavedResult):
         return self.stored.matches
 
     @cached_property
-    def _rebuilt(self) -> Result:
+    def rebuilt(self) -> Result:
+        """A result of the saved matches, which has no scores but can be resampled."""
         try:
             matches = _inflated(self._matches, len(self.ids), self.protocol)
         except (KeyError, ValueError, zlib.error):

@@ -22,7 +22,7 @@ def n_judged(result: Any) -> int:
     """How many of a system's retrieved documents, or of its detections, were judged."""
     if isinstance(result, SavedResult):
         return result.stored.n_judged
-    return int(result.hits.offsets[-1]) if result.task == "ranking" else result.counts["detections"]
+    return int(result.findings.hits) if result.task == "ranking" else result.counts["detections"]
 
 
 def stored_form(result: Any) -> StoredResult:

@@ -9,14 +9,14 @@ from meanap.analysis.statistics import ROUNDING
 from meanap.core.result import Result
 from meanap.ranking.measures.definition import total
 from meanap.ranking.measures.precision import GEOMETRIC_FLOOR, geometric_mean
-from meanap.ranking.result import RankingResult
+from meanap.ranking.summary import RankingSummary
 
 Averaging = Literal["mean", "total", "geometric"]
 
 
 def averaging(result: Result, measure: str) -> Averaging:
     """How a measure goes from the values of the lists to its summary."""
-    if isinstance(result, RankingResult):
+    if isinstance(result, RankingSummary):
         aggregate = result.measures[measure].definition.aggregate
         return (
             "total"

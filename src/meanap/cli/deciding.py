@@ -73,14 +73,13 @@ def ranking_results(
 ) -> tuple[list["Result"], list[str]]:
     """The runs' results, and the names of the measures; by default AP."""
     from meanap.cli.options import score_runs
-    from meanap.ranking.measures.names import parse_measures
     from meanap.ranking.result import RankingResult
 
     typed = list(measures) or ["AP"]
     score = partial(score_runs, measures=typed, options=options, keep_runs=False)
     results = results_of(files, score, options, count)
     scored = [result for result in results if isinstance(result, RankingResult)]
-    return results, list(map(str, scored[0] if scored else parse_measures(typed)))
+    return results, list(scored[0]) if scored else typed
 
 
 def detection_results(
@@ -90,7 +89,7 @@ def detection_results(
     from meanap.cli.detection.options import score_detections
 
     results = results_of(files, partial(score_detections, options=options), options, count)
-    return results, [name.strip() for each in measures or ["AP"] for name in each.split(",")]
+    return results, list(measures) or ["AP"]
 
 
 def run_track(

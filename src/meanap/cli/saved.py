@@ -1,5 +1,6 @@
 """Intervals and saved results for `eval`, and saved results in place of runs elsewhere."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -23,10 +24,12 @@ def emit_evaluation(
 ) -> None:
     """Finish an `eval` command."""
     if save is not None:
-        from meanap.analysis.saving import save_result
+        from meanap.analysis.saving import is_saved_result, save_result
 
         if len(evaluation.results) > 1:
             raise InputError("--save writes the result of one system. Score them one at a time.")
+        if os.path.isfile(save) and os.path.getsize(save) and not is_saved_result(save):
+            raise InputError(f"{save} exists and is not a saved result. Give --save another name.")
         save_result(evaluation.results[0], save)
     if not interval:
         return emit(evaluation, format)
