@@ -51,6 +51,7 @@ def workbook(path, **sheets):
         'query\tdoc\tscore\ttext\nq1\t007\t1.5\t"a\nq1\té x\t-2\t"b\n2\tNA\t0.25\tc\n',
         ",query,doc,score\n0,q1,007,1.5\n1,q1,é x,-2\n2,2,NA,0.25\n",
         "query,doc,score\nq1,007,1.5\nquery,doc,score\nq1,é x,-2\n2,NA,0.25\n",
+        'query,doc,score\n "q1", "007",1.5\nq1,é x,-2\n  "2",NA,0.25\n',
         json.dumps(RECORDS, indent=2),
         "\n\n".join(map(json.dumps, RECORDS)).replace('"2"', "2"),
     ],

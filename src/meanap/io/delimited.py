@@ -94,9 +94,12 @@ def _body(data: bytes, layout: Layout) -> bytes | memoryview:
         for padded in (b"\n ", b" \n", b"\r ", b" \r"):
             body = body.replace(padded, padded.strip(b" "))
         return memoryview(body)[1:]
-    if f"{layout.separator} ".encode() in layout.header:
-        separator = layout.separator.encode()
-        return re.sub(re.escape(separator) + b' +"', separator + b'"', data[layout.start :])
+    if b'"' in data and b' "' in data:
+        # Arrow takes a quote for text if spaces come before it.
+        edge = re.escape(layout.separator.encode())
+        return re.sub(
+            rb'(\A|[%b\r\n]) +(?="(?!"[^%b\r\n]))' % (edge, edge), rb"\1", data[layout.start :]
+        )
     return memoryview(data)[layout.start :]
 
 
