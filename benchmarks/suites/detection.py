@@ -266,6 +266,8 @@ def from_memory(title, inputs, *slow, **targets):
 
 
 ALL = [*FAST, "faster-coco-eval", "pycocotools"]
+# vernier refuses mask results that have no box.
+MASK_READERS = [name for name in ALL if name != "vernier"]
 BOXES = workload("coco-bbox")
 ARRAY = generated(with_array, BOXES)
 TENFOLD = workload("coco-bbox", 10)
@@ -281,7 +283,12 @@ ROWS = [
     ),
     from_files("`coco-bbox` files, whole process", BOXES, "box", ALL, must=1.25, goal=2),
     from_files(
-        "`coco-segm` files, whole process", workload("coco-segm"), "mask", ALL, must=1.25, goal=2
+        "`coco-segm` files, whole process",
+        workload("coco-segm"),
+        "mask",
+        MASK_READERS,
+        must=1.25,
+        goal=2,
     ),
     Row(
         "`coco-bbox`, truth loaded, list of dicts",

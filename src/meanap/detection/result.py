@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -294,6 +294,13 @@ class Evaluation(result.Evaluation):
     """Several detectors on one truth: their means, and their counts at a score cut."""
 
     results: Sequence[Result]
+
+    def __init__(self, results: Sequence[Result], *, per_list: bool = False) -> None:
+        super().__init__(results, per_list=per_list)
+        for each in results:
+            if len(each.matches.contenders) > CONTENDERS_WORTH_THREADS:
+                # Every format shows both, so they are worked out side by side.
+                threads.parallel(partial(getattr, each), ["ties", "operating_point"])
 
     def tables(self) -> list[Table]:
         points = (each.operating_point.to_dict().values() for each in self.results)
