@@ -1,0 +1,51 @@
+"""Diagnosis beside tidecv, and what diagnosis and reports cost beside plain scoring."""
+
+import json
+import sys
+
+from benchmarks.harness import Process, Row, first_ap, meanap, workload
+
+RANKING = ("qrels.txt", "run.txt", "--format", "json")
+DETECTION = ("truth.json", "detections.json", "--format", "json")
+TIDECV = """
+from tidecv import TIDE, datasets
+
+run = TIDE().evaluate(datasets.COCO("truth.json"), datasets.COCOResult("detections.json"))
+print(next(cost for kind, cost in run.fix_main_errors().items() if kind.short_name == "Loc") / 100)
+"""
+
+
+def localisation(output: str) -> float:
+    return json.loads(output)["results"][0]["loss"]["localisation"]
+
+
+def beside_eval(name: str, must: float | None = None) -> Row:
+    return Row(
+        f"`diagnose` on `{name}`, whole process",
+        workload(name),
+        Process(meanap("diagnose", *RANKING), first_ap),
+        {"meanap eval": Process(meanap("eval", *RANKING), first_ap)},
+        must=must,
+    )
+
+
+def report(name: str, *command: str) -> Row:
+    process = Process(meanap(*command, "--out", "report.html"), lambda _: None)
+    return Row(f"`report` on `{name}`, whole process", workload(name), process)
+
+
+ROWS = [
+    beside_eval("marco", must=0.5),
+    beside_eval("recsys"),
+    beside_eval("trec-deep"),
+    Row(
+        "`detection diagnose` on `coco-bbox`, whole process",
+        workload("coco-bbox"),
+        Process(meanap("detection", "diagnose", *DETECTION), localisation),
+        {"tidecv": Process([sys.executable, "-c", TIDECV])},
+        must=10,
+        tolerance=5e-4,
+    ),
+    report("recsys", "report", *RANKING[:2]),
+    report("coco-bbox", "detection", "report", *DETECTION[:2]),
+]
