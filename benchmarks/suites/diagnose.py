@@ -1,18 +1,31 @@
 """Diagnosis beside tidecv, and what diagnosis and reports cost beside plain scoring."""
 
 import json
+import subprocess
 import sys
 
-from benchmarks.harness import Process, Row, first_ap, meanap, workload
+from benchmarks.harness import CACHE, Process, Row, first_ap, meanap, workload
 
 RANKING = ("qrels.txt", "run.txt", "--format", "json")
 DETECTION = ("truth.json", "detections.json", "--format", "json")
 TIDECV = """
+import sys
+
+sys.path.append(sys.argv[1])
 from tidecv import TIDE, datasets
 
 run = TIDE().evaluate(datasets.COCO("truth.json"), datasets.COCOResult("detections.json"))
 print(next(cost for kind, cost in run.fix_main_errors().items() if kind.short_name == "Loc") / 100)
 """
+
+
+def tidecv() -> str:
+    """Its folder. It is installed alone, since the OpenCV that it asks for needs a display."""
+    home = CACHE / "tidecv"
+    if not home.exists():
+        pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps"]
+        subprocess.run([*pip, "--target", home, "tidecv"], check=True)
+    return str(home)
 
 
 def localisation(output: str) -> float:
@@ -30,7 +43,7 @@ def beside_eval(name: str, must: float | None = None) -> Row:
 
 
 def report(name: str, *command: str) -> Row:
-    process = Process(meanap(*command, "--out", "report.html"), lambda _: None)
+    process = Process(meanap(*command, "--out", str(CACHE / "report.html")), lambda _: None)
     return Row(f"`report` on `{name}`, whole process", workload(name), process)
 
 
@@ -42,7 +55,7 @@ ROWS = [
         "`detection diagnose` on `coco-bbox`, whole process",
         workload("coco-bbox"),
         Process(meanap("detection", "diagnose", *DETECTION), localisation),
-        {"tidecv": Process([sys.executable, "-c", TIDECV])},
+        {"tidecv": Process([sys.executable, "-c", TIDECV, tidecv])},
         must=10,
         tolerance=5e-4,
     ),

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from meanap.core.errors import InputError, sample
@@ -65,7 +66,7 @@ def _of_mapping(texts: Mapping[Any, Any]) -> Iterator[tuple[str, str]]:
 
 def _of_lines(file: Input) -> Iterator[tuple[str, str]]:
     rest = b""
-    for chunk in [*file.chunks(1 << 24), b"\n"]:
+    for chunk in chain(file.chunks(1 << 24), [b"\n"]):
         whole, _, rest = (rest + chunk).rpartition(b"\n")
         for line in decode(whole, file.name).split("\n"):
             key, _, text = line.strip().partition("\t" if "\t" in line else " ")

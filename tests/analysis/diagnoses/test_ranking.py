@@ -93,3 +93,8 @@ def test_the_worst_queries_come_first_with_their_cause():
     qrels = {query: {"a": 1, "x": 0} for query in "123"}
     worst = diagnose(evaluate(qrels, {"1": ["a"], "2": ["x", "a"], "3": ["x"]})).worst()
     assert [(row[0], row[-1]) for row in worst.rows] == [("3", "missed"), ("2", "nonrelevant")]
+
+
+def test_what_a_cutoff_leaves_no_room_for_is_not_blamed_on_retrieval():
+    [finding] = diagnose(evaluate({"q": set("abcd")}, {"q": ["a", "b", "c"]}, "AP@3")).findings
+    assert "costs any system 0.2500" in finding

@@ -25,6 +25,8 @@ CAUSES = {
     "no_relevant": "queries with nothing relevant",
 }
 RERANKED_DEPTHS = (10, 100)
+# Findings name the shallowest reranker that wins this share of what any could.
+MOST = 0.8
 POOL_SIZE = 100
 POOL_SHOWN = 5
 
@@ -134,8 +136,9 @@ class RankingDiagnosis(Diagnosis):
 
     def loss_table(self) -> Table:
         total = sum(self.loss.values())
+        meanings = CAUSES | {"missed": CAUSES["missed"] + f" in the top {self._k}" * bool(self._k)}
         rows = [
-            (cause, lost, f"{lost / total if total else 0:4.0%}", CAUSES[cause])
+            (cause, lost, f"{lost / total if total else 0:4.0%}", meanings[cause])
             for cause, lost in self.loss.items()
         ]
         title = f"{self.label} is {show(self.value)}. The other {show(total)} went to"
@@ -167,39 +170,46 @@ class RankingDiagnosis(Diagnosis):
 
     @cached_property
     def findings(self) -> list[str]:
-        others = [
-            (self.loss["unjudged"], self._on_judging),
-            (self.loss["no_relevant"], self._on_empty),
-        ]
-        ranked = sorted(others, key=lambda pair: -pair[0])
-        found = [*self._on_stages(), *(say() for lost, say in ranked if lost >= VISIBLE)]
-        found += self._on_groups()
+        found = [*self._on_absent(), *self._on_stages(), *self._on_judgments(), *self._on_groups()]
+        if self._past_reach >= VISIBLE:
+            found.append(
+                f"Some queries have more than {self._k} relevant documents, which costs any system "
+                f"{show(self._past_reach)}: raise the cutoff, or report AP(norm=min)@{self._k}."
+            )
         return found or [f"{self.label} is perfect. To see differences, add harder queries."]
 
-    def _on_stages(self) -> Iterator[str]:
-        """Retrieval and ranking, the one with more to win first."""
-        result, whole = self.result, self.reranked["all"]
-        absent = (result.run_query < 0) & (self.losses["missed"] > 0)
+    @cached_property
+    def _past_reach(self) -> float:
+        """The loss to relevant documents for which the cutoff leaves no room."""
+        n_relevant = self._hits.n_relevant(self._rel)
+        surplus = lists.ratio(np.maximum(n_relevant - (self._k or np.inf), 0), n_relevant)
+        return self._mean(np.minimum(surplus, self.losses["missed"]))
+
+    def _on_absent(self) -> Iterator[str]:
+        absent = (self.result.run_query < 0) & (self.losses["missed"] > 0)
         if absent.any():
             cost = show(self._mean(self.losses["missed"] * absent))
             queries = plural(int(absent.sum()), "query", "queries")
             yield f"The run has no ranking for {queries}, which costs {cost}: answer them all."
-        # The shallowest reranker that wins most of what any could.
-        depth = next(
-            d for d, v in self.reranked.items() if v - self.value >= 0.8 * (whole - self.value)
-        )
+
+    def _on_stages(self) -> Iterator[str]:
+        """Ranking and retrieval, the one with more to win first."""
+        ranking = self.reranked["all"] - self.value
+        retrieval = 1 - self.reranked["all"] - self.loss["no_relevant"] - self._past_reach
+        depth = next(d for d, v in self.reranked.items() if v - self.value >= MOST * ranking)
         everything = depth == "all" or int(depth) > self._hits.n_retrieved.max()
-        scope = "the whole list" if everything else f"the top {depth}"
-        beyond = 1 - whole - self.loss["no_relevant"]
-        stages = {
-            f"Improve ranking{{}}: a perfect reranker of {scope} would lift {self.label} from "
-            f"{show(self.value)} to {show(self.reranked[depth])}.": whole - self.value,
-            f"Improve retrieval{{}}: {show(beyond)} is lost to relevant documents that were never "
-            "retrieved, which no reranker can win back.": beyond,
-        }
-        worthwhile = sorted((s for s in stages if stages[s] >= VISIBLE), key=lambda s: -stages[s])
-        for place, sentence in enumerate(worthwhile):
-            yield sentence.replace("{}", " first" * (place == 0 < len(worthwhile) - 1), 1)
+        reranker = (
+            f"a perfect reranker of {'the whole list' if everything else f'the top {depth}'} would "
+            f"lift {self.label} from {show(self.value)} to {show(self.reranked[depth])}"
+        )
+        unretrieved = (
+            f"{show(retrieval)} is lost to relevant documents that were never retrieved, "
+            "which no reranker can win back"
+        )
+        stages = [(ranking, "ranking", reranker), (retrieval, "retrieval", unretrieved)]
+        stages = sorted((stage for stage in stages if stage[0] >= VISIBLE), reverse=True)
+        for place, (_, stage, reason) in enumerate(stages):
+            yield f"Improve {stage}{' first' * (place < len(stages) - 1)}: {reason}."
 
     def _on_groups(self) -> Iterator[str]:
         for attribute, groups in self.groups.items():
@@ -212,18 +222,18 @@ class RankingDiagnosis(Diagnosis):
                     f"{show(1 - sum(lost.values()))}, mainly through {cause}."
                 )
 
-    def _on_judging(self) -> str:
-        return (
-            f"Judge more documents: unjudged ones count as misses and cost "
-            f"{show(self.loss['unjudged'])}. Start with the pool that diagnose exports."
-        )
-
-    def _on_empty(self) -> str:
-        count = plural(int(np.nansum(self.losses["no_relevant"])), "query has", "queries have")
-        return (
-            f"Review the judgments: {count} nothing relevant, which costs any system "
-            f"{show(self.loss['no_relevant'])}. --no-relevant skip leaves them out."
-        )
+    def _on_judgments(self) -> Iterator[str]:
+        if self.loss["unjudged"] >= VISIBLE:
+            yield (
+                "Judge more documents: unjudged ones count as not relevant and cost "
+                f"{show(self.loss['unjudged'])}. Start with the pool that diagnose exports."
+            )
+        if self.loss["no_relevant"] >= VISIBLE:
+            count = plural(int(np.nansum(self.losses["no_relevant"])), "query has", "queries have")
+            yield (
+                f"Review the judgments: {count} nothing relevant, which costs any system "
+                f"{show(self.loss['no_relevant'])}. --no-relevant skip leaves them out."
+            )
 
     @property
     def notes(self) -> list[str]:

@@ -61,9 +61,7 @@ def _split(systems: Systems) -> Any:
         text=alt.Text("value:Q", format=".2f"),
         color=alt.condition("datum.earned", alt.value("white"), alt.value(style.INK)),
     )
-    subtitle = (
-        "A perfect system scores 1. Each bar splits it into what was earned and what was lost."
-    )
+    subtitle = "A perfect score is 1: what each system earned, and what it lost."
     return finished(bars + labels, f"{label} and its losses", subtitle, 36 * len(systems.names))
 
 

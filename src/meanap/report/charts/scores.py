@@ -40,7 +40,7 @@ def summary(results: Any, measure: Any = None) -> Any:
     rows = [(name, r[systems.measure], *ends[systems.measure]) for name, r, ends in each]
     chart = _with_intervals(rows, systems.names, systems.label, style.FOUR_DIGITS)
     sample = "images" if systems.detection else "queries"
-    subtitle = f"Higher is better. A line is the 95% interval: the likely range on other {sample}."
+    subtitle = f"Higher is better. A line is the 95% interval, given this sample of {sample}."
     return finished(chart, f"{systems.label} of each system", subtitle, 38 * len(rows) + 8)
 
 

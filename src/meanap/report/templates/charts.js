@@ -7,7 +7,7 @@ function drawCharts() {
     holder.classList.add("drawn");
     const spec = JSON.parse(holder.nextElementSibling.textContent);
     const narrow = holder.clientWidth < 440;
-    Object.assign(spec.config.legend, { columns: narrow ? 2 : 3, labelLimit: narrow ? 110 : 125 });
+    Object.assign(spec.config.legend, { columns: narrow ? 2 : 4, labelLimit: 110 });
     if (narrow) spec.config.axis.labelLimit = 105;
     vegaEmbed(holder, spec, { actions: false, renderer: "svg" });
   }
