@@ -9,9 +9,9 @@ import io
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -38,6 +38,7 @@ __all__ = [
 supported_nicknames = {name: set(members) for name, members in groups(9).items()}
 supported_measures = set(supported_nicknames["all_trec"])
 
+T = TypeVar("T")
 _UNDERSCORED = re.compile(rf"^({'|'.join(FAMILIES)})_(?=[0-9])")
 
 
@@ -94,31 +95,29 @@ def compute_aggregated_measure(measure: str, values: Sequence[float]) -> float:
 
 def parse_run(f_run: Iterable[str]) -> dict[str, dict[str, float]]:
     """`{query: {document: score}}` from the lines of a TREC run, such as an open file."""
-    if not (file := _as_file(f_run, "the run")):
+    if not (run := _read(f_run, trec.read_run, "the run")):
         return defaultdict(dict)
-    run = trec.read_run(file)
     if run.order != "descending":
-        raise InputError(f"{file.name} has no scores. Each line should have {trec.RUNS[6]}.")
+        raise InputError(f"{run.source} has no scores. Each line should have {trec.RUNS[6]}.")
     scores = run.to_dict()
     if sum(map(len, scores.values())) < len(run.rows.docs):
         query, doc = map(quote, run.rows.name_row(repeats(run.rows)[0][0]))
-        raise InputError(f"{file.name}: query {query} has document {doc} twice. Remove one.")
+        raise InputError(f"{run.source}: query {query} has document {doc} twice. Remove one.")
     return defaultdict(dict, scores)
 
 
 def parse_qrel(f_qrel: Iterable[str]) -> dict[str, dict[str, float]]:
     """`{query: {document: grade}}` from the lines of TREC qrels. Whole grades are integers."""
-    if not (file := _as_file(f_qrel, "the qrels")):
+    if not (qrels := _read(f_qrel, trec.read_qrels, "the qrels")):
         return defaultdict(dict)
-    qrels = trec.read_qrels(file)
     grades = qrels.rows.values
     if not (grades % 1).any():
         qrels = replace(qrels, rows=qrels.rows._replace(values=grades.astype(np.int64)))
     return defaultdict(dict, qrels.to_dict())
 
 
-def _as_file(lines: Any, role: str) -> Input | None:
-    """The lines as the readers take them, or None if they are blank."""
+def _read(lines: Any, reader: Callable[[Input], T], role: str) -> T | None:
+    """What a reader of files makes of the lines, or None if they are blank."""
     if hasattr(lines, "read"):
         text = lines.read()
     else:
@@ -126,4 +125,4 @@ def _as_file(lines: Any, role: str) -> Input | None:
     data = text if isinstance(text, bytes) else text.encode()
     if not data or data.isspace():
         return None
-    return Input(str(getattr(lines, "name", role)), io.BytesIO(data), len(data), 0)
+    return reader(Input(str(getattr(lines, "name", role)), io.BytesIO(data), len(data), 0))

@@ -136,6 +136,27 @@ def test_subclass_with_aliases_and_its_own_summary(both, scene):
     both(use)
 
 
+@pytest.mark.parametrize("from_file", [False, True])
+def test_subclass_for_rotated_boxes(both, scene, scored, from_file):
+    """detectron2 gives boxes an angle, and works out their overlaps itself."""
+
+    def use(api):
+        class Rotated(api.COCOeval):
+            def computeIoU(self, image, category):
+                found = sorted(self._dts[image, category], key=lambda each: -each["score"])
+                objects = self._gts[image, category]
+                boxes = ([each["bbox"][:4] for each in side] for side in (found, objects))
+                return api.mask.iou(*boxes, [0] * len(objects))
+
+        truth, results = api.COCO(scene.path), scene.results("bbox")
+        for result in results:
+            result["bbox"].append(90)
+        found = truth.loadRes(scene.save("r.json", results) if from_file else results)
+        return scored(Rotated(truth, found, "bbox"))
+
+    both(use)
+
+
 def test_datasets_built_in_memory(both, scene, scored):
     def use(api):
         results = [each | {"id": n, "area": 50} for n, each in enumerate(scene.results("bbox"), 1)]

@@ -4,7 +4,7 @@ import io
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, BinaryIO, Self, cast
 
 import numpy as np
@@ -14,7 +14,7 @@ from meanap.core.errors import InputError, quote
 from meanap.detection.data import Shapes, is_integer
 from meanap.detection.formats import coco, json_files
 from meanap.detection.formats.columns import Found
-from meanap.detection.formats.records import Records
+from meanap.detection.formats.records import Records, read_shapes
 from meanap.io.files import FilePath, Input, is_path, open_input
 
 FIELDS = {"mask": "segmentation", "keypoints": "keypoints", "box": "bbox"}
@@ -123,16 +123,20 @@ class Results:
         return {**header, "annotations": records}
 
     def _complete(self, records: list[dict], images: Mapping[Any, dict]) -> None:
-        shapes = self.read("box").shapes(images)
-        for record, size in zip(records, shapes.areas.tolist(), strict=True):
-            record["area"], record["iscrowd"] = size, 0
         if self.has("box"):
             for record in records:
+                box = record["bbox"]
+                record["area"], record["iscrowd"] = box[2] * box[3], 0
                 if "segmentation" not in record:
-                    record["segmentation"] = [mask.outline_of(record["bbox"])]
-        else:
-            for record, box in zip(records, shapes.boxes.tolist(), strict=True):
-                record["bbox"] = box
+                    record["segmentation"] = [mask.outline_of(box[:4])]
+            return
+        every = Records(records, partial(coco.place, "The results", "detection"))
+        sizes = image_sizes(images, every.values("image_id"))
+        shapes = read_shapes([every], "box", every.where, sizes, np.arange(len(records)))
+        for record, box, size in zip(
+            records, shapes.boxes.tolist(), shapes.areas.tolist(), strict=True
+        ):
+            record.update(bbox=box, area=size, iscrowd=0)
 
 
 class ResultList(Results):
@@ -206,7 +210,7 @@ class ResultFile(JsonFile, Results):
         if not json_files.holds_list(file):
             raise InputError(f"{self.name} is not a list of results. For a dataset, use COCO().")
         records = Records(next(json_files.read_slices(file, "mask"))[:1], str)
-        names = ["image_id", "caption", *FIELDS.values()]
+        names = ["image_id", "category_id", "score", *FIELDS.values()]
         return {name: records.values(name)[0] for name in names if records.has(name)}
 
     @cached_property
@@ -231,4 +235,8 @@ def results_of(given: Any) -> Results:
     if not is_path(given):
         return ResultList(given)
     file = ResultFile.load(given)
-    return ResultList(file.records()) if "caption" in file.first else file
+    # Captions, rotated boxes and the like are for the caller's own code, which wants dicts.
+    scorable = {"category_id", "score"} <= file.first.keys() and len(
+        file.first.get("bbox", "xywh")
+    ) == 4
+    return file if scorable else ResultList(file.records())
