@@ -17,7 +17,7 @@ def swap_weights(scores, relevant, window):
         for b in np.flatnonzero(hits == 0):
             swapped = hits.copy()
             swapped[[a, b]] = 0, 1
-            if abs(a - b) <= window:
+            if abs(a - b) <= window * max(len(hits) / (4 * hits.sum()), 1):
                 change = meanap.average_precision(swapped) - meanap.average_precision(hits)
                 yield order[a], order[b], abs(change)
 

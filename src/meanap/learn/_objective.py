@@ -94,10 +94,13 @@ class Ranking:
                     gap: cython.double = scores[order[start + at]] - scores[order[start]]
                     self.odds[at] = exp(min(max(gap, -700), 700))
                     self.slope[at] = self.curvature[at] = 0
+                # Where under a quarter of the rows are hits, each reaches further at no more cost.
+                widening: cython.double = max(size / (4 * n_relevant), 1)
+                reach: cython.Py_ssize_t = cython.cast(cython.Py_ssize_t, window * widening)
                 for at in range(size):
                     if not self.miss[at]:
-                        self.pull_apart(at, max(at - window, 0), at, cython.address(self.worth[0]))
-                        stop: cython.Py_ssize_t = min(at + 1 + window, size)
+                        self.pull_apart(at, max(at - reach, 0), at, cython.address(self.worth[0]))
+                        stop: cython.Py_ssize_t = min(at + 1 + reach, size)
                         self.pull_apart(at, at + 1, stop, cython.address(self.worth_falling[0]))
                 for at in range(size):
                     gradient[order[start + at]] += self.slope[at] / n_relevant

@@ -31,6 +31,7 @@ class APObjective:
         rel: grades from this one up are relevant; by default, those above 0.
         graded: add the AP of the rows above the lowest relevant grade, where there are any.
         window: pair rows up to this many ranks apart, so that time grows in step with the rows.
+            Where under a quarter of a query's rows are relevant, it widens in proportion.
         noise: the scale of the noise.
     """
 
