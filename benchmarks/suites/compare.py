@@ -118,8 +118,8 @@ def ab_log(name: str) -> Row:
     return Row(
         f"A/B test of a 10M-row `{name}`, whole process",
         generated(write_log),
-        Process(meanap("ab", name), lambda _: None),
-        {"scoring it with meanap eval": Process(scoring, lambda _: None)},
+        Process(meanap("ab", name), lambda _: None, warm_up=True),
+        {"scoring it with meanap eval": Process(scoring, lambda _: None, warm_up=True)},
         must=0.33,
     )
 
