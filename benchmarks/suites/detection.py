@@ -5,7 +5,6 @@ import importlib
 import io
 import json
 import os
-from pathlib import Path
 
 from benchmarks.harness import Call, Process, Row, first_ap, generated, meanap, peer, workload
 from benchmarks.peers import COCO_APIS
@@ -161,18 +160,10 @@ def vernier(folder, detections=None):
     from vernier import instance
 
     truth = instance.CocoDataset.from_json((folder / "truth.json").read_bytes())
-    found, kind, cap = task(folder)
+    found, _, cap = task(folder)
     found = found if detections is None else detections
-    if kind == "box":
-        evaluator = instance.Evaluator(iou=instance.Bbox(), max_dets=(1, 10, cap))
-    else:
-        evaluator = instance.Evaluator(iou=instance.Keypoints())
-
-    def call():
-        given = Path(found).read_bytes() if isinstance(found, str) else found
-        return evaluator.evaluate(truth, given, num_threads=os.cpu_count()).stats[1]
-
-    return call
+    evaluator = instance.Evaluator(iou=instance.Bbox(), max_dets=(1, 10, cap))
+    return lambda: evaluator.evaluate(truth, found, num_threads=os.cpu_count()).stats[1]
 
 
 def ours_from_dicts(folder):
@@ -266,7 +257,7 @@ def from_memory(title, inputs, *slow, **targets):
 
 
 ALL = [*FAST, "faster-coco-eval", "pycocotools"]
-# vernier refuses mask results that have no box.
+# vernier refuses mask and keypoint results that have no box.
 MASK_READERS = [name for name in ALL if name != "vernier"]
 BOXES = workload("coco-bbox")
 ARRAY = generated(with_array, BOXES)
@@ -310,7 +301,13 @@ ROWS = [
         {"hotcoco": Call(hotcoco_in_batches)},
         tolerance=1e-9,
     ),
-    from_memory("Keypoints, truth loaded, detections in a file", generated(poses, BOXES)),
+    Row(
+        "Keypoints, truth loaded, detections in a file",
+        generated(poses, BOXES),
+        Call(ours),
+        {"hotcoco": Call(hotcoco), "ultrafast-pycocotools": Call(ultrafast)},
+        tolerance=1e-9,
+    ),
     from_memory(
         "1,200 classes, N x 7 array", generated(many_classes_array, generated(many_classes))
     ),
