@@ -14,6 +14,8 @@ EXPECTED = {"7": "cheap, quiet hotel"}
     [
         ("plain.tsv", "6\tother\r\n7\tcheap, quiet hotel"),
         ("packed.tsv.gz", gzip.compress(b"7\tcheap, quiet hotel\n")),
+        ("quoted.tsv", '"6"\t"other"\r"7"\t"cheap, quiet hotel"\r'),
+        ("bare.csv", '7,"cheap, quiet hotel"\n6,other\n'),
         ("spaces.txt", "7 cheap, quiet hotel\n"),
         ("usual.csv", 'id,text\n7,"cheap, quiet hotel"\n'),
         ("terrier.csv", "Query;QID\ncheap, quiet hotel;7\n"),

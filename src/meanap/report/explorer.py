@@ -115,9 +115,8 @@ def _worker(systems: Systems, result: Any) -> Callable[[int], Working]:
 def _main_cause(systems: Systems, position: int) -> str:
     if not systems.diagnoses:
         return ""
-    lost = {c: each[position] for c, each in systems.diagnoses[systems.best].losses.items()}
-    cause = max(lost, key=lost.__getitem__)
-    return WORDS[cause] if lost[cause] > 0 else ""
+    [cause] = systems.diagnoses[systems.best].main_causes(np.array([position]))
+    return WORDS.get(cause, "")
 
 
 def _shortened(working: Working, n_steps: int) -> dict[str, Any]:

@@ -67,10 +67,14 @@ def _of_mapping(texts: Mapping[Any, Any]) -> Iterator[tuple[str, str]]:
 def _of_lines(file: Input) -> Iterator[tuple[str, str]]:
     rest = b""
     for chunk in chain(file.chunks(1 << 24), [b"\n"]):
-        whole, _, rest = (rest + chunk).rpartition(b"\n")
+        whole, _, rest = (rest + chunk).replace(b"\r", b"\n").rpartition(b"\n")
         for line in decode(whole, file.name).split("\n"):
             key, _, text = line.strip().partition("\t" if "\t" in line else " ")
-            yield key.strip(), text
+            yield _unquoted(key.strip()), _unquoted(text)
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if cell[:1] == cell[-1:] == '"' else cell
 
 
 def _of_table(
@@ -89,6 +93,7 @@ def _of_table(
     others = [name for name in sheet.names if name and name != key]
     columns = first(TITLES, key) + first(TEXTS, key) or others[:1]
     if columns:
+        yield key, columns[0]  # Without a header, the first row was taken for one.
         table = sheet.read({"": key} | {name: name for name in columns})
         shown = pc.is_in(table.text(""), pa.array([*wanted], pa.large_string()))
         table = table.take(pc.indices_nonzero(shown).to_numpy())

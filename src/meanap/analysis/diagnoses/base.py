@@ -1,6 +1,6 @@
 """What the diagnoses of both tasks share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -37,6 +37,18 @@ class Diagnosis(Tabular):
     label: str
     value: float
     loss: dict[str, float]
+    values: np.ndarray
+    losses: dict[str, np.ndarray]
+
+    def main_causes(self, chosen: np.ndarray) -> np.ndarray:
+        """The largest loss of the lists at these positions; no text for one that loses nothing."""
+        lost = np.array([each[chosen] for each in self.losses.values()])
+        return np.where(lost.max(axis=0) > 0, np.array([*self.losses])[lost.argmax(axis=0)], "")
+
+    def _rows(self, names: Iterable[str], sought: np.ndarray, chosen: np.ndarray) -> list[tuple]:
+        """Name, what there was to find, AP, losses and main cause of the chosen lists."""
+        columns = [each[chosen].tolist() for each in (sought, self.values, *self.losses.values())]
+        return list(zip(names, *columns, self.main_causes(chosen).tolist(), strict=True))
 
     @property
     def findings(self) -> list[str]:

@@ -183,11 +183,8 @@ class DetectionDiagnosis(Diagnosis):
     def list_table(self, classes: np.ndarray | None = None, title: str = "") -> Table:
         """All classes, or those at these positions, each with its gains and main cause."""
         classes = np.arange(len(self.values)) if classes is None else classes
-        lost = np.array([each[classes] for each in self.losses.values()])
-        causes = np.where(lost.max(axis=0) > 0, np.array(list(MEANINGS))[lost.argmax(axis=0)], "")
-        columns = [self.result.n_objects[classes], self.values[classes], *lost, causes]
         names = [self.result.ids[label] for label in classes.tolist()]
-        rows = list(zip(names, *(column.tolist() for column in columns), strict=True))
+        rows = self._rows(names, self.result.n_objects, classes)
         return Table(["class", "objects", self.label[1:], *MEANINGS, "main cause"], rows, title)
 
     def worst(self, count: int = WORST_SHOWN) -> Table:

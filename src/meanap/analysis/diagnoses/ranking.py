@@ -147,11 +147,9 @@ class RankingDiagnosis(Diagnosis):
     def list_table(self, queries: np.ndarray | None = None, title: str = "") -> Table:
         """All queries, or those at these positions, each with its loss and main cause."""
         queries = np.arange(len(self.values)) if queries is None else queries
-        lost = np.array([each[queries] for each in self.losses.values()])
-        causes = np.where(lost.max(axis=0) > 0, np.array(list(CAUSES))[lost.argmax(axis=0)], "")
-        columns = [self._hits.n_relevant(self._rel)[queries], self.values[queries], *lost, causes]
-        ids = self.result.queries.take(queries)
-        rows = list(zip(ids, *(column.tolist() for column in columns), strict=True))
+        rows = self._rows(
+            self.result.queries.take(queries), self._hits.n_relevant(self._rel), queries
+        )
         return Table(["query", "relevant", str(self.measure), *CAUSES, "main cause"], rows, title)
 
     def worst(self, count: int = WORST_SHOWN) -> Table:
