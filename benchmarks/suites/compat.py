@@ -11,7 +11,7 @@ from benchmarks import programs
 from benchmarks.harness import Call, Process, Row, meanap, peer, workload
 from benchmarks.suites.ranking import TREC_EVAL, pytrec_eval_on_dicts
 
-FAST_COCO = ["hotcoco", "ultrafast-pycocotools", "vernier", "faster-coco-eval"]
+FAST_COCO = ["hotcoco", "ultrafast-pycocotools", "faster-coco-eval"]
 
 
 def installed(name: str) -> Process:
@@ -119,8 +119,8 @@ def beside(title: str, inputs, rival: str, prepare, must: float | None = None) -
     return Row(title, inputs, standing_in(prepare), {rival: Call(prepare)}, must)
 
 
-def usual_sequence(name: str) -> Row:
-    rivals = {rival: peer(rival) for rival in FAST_COCO}
+def usual_sequence(name: str, *more_rivals: str) -> Row:
+    rivals = {rival: peer(rival) for rival in (*FAST_COCO, *more_rivals)}
     return Row(f"COCOeval, {name} files", workload(name), installed("pycocotools"), rivals, 1)
 
 
@@ -140,7 +140,8 @@ ROWS = [
         installed("pytrec_eval"),
         {"pytrec_eval": peer("pytrec_eval")},
     ),
-    usual_sequence("coco-bbox"),
+    usual_sequence("coco-bbox", "vernier"),
+    # vernier reads no mask without a box.
     usual_sequence("coco-segm"),
     beside(
         "torchvision's pattern, boxes, 1 image a batch", BOXES, "pycocotools", torchvision_by_1, 5

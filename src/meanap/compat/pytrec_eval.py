@@ -80,10 +80,11 @@ class RelevanceEvaluator:
             if key.startswith("gm_"):
                 row[:] = np.log(np.maximum(row, GEOMETRIC_FLOOR))
         queries = self._qrels.rows.queries.take(shared).tolist()
-        return {
-            query: dict(zip(self._keys, row, strict=False))
-            for query, row in zip(queries, values.T.tolist(), strict=True)
-        }
+        entries: list[dict[str, float]] = [{} for _ in queries]
+        for key, row in zip(self._keys, values, strict=True):
+            for entry, value in zip(entries, row.tolist(), strict=True):
+                entry[key] = value
+        return dict(zip(queries, entries, strict=True))
 
 
 def compute_aggregated_measure(measure: str, values: Sequence[float]) -> float:

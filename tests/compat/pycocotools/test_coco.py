@@ -107,13 +107,15 @@ def test_show_draws_on_the_current_axes(ours, scene):
     pyplot.close()
 
 
-def test_mistakes_are_named(ours, scene):
+def test_mistakes_are_named(ours, scene, write):
     truth, results = ours.COCO(scene.path), scene.results("bbox")
     with pytest.raises(InputError, match="For results, use loadRes"):
         ours.COCO(scene.save("r.json", results))
     with pytest.raises(InputError, match="not a list of results"):
         truth.loadRes(scene.path)
+    with pytest.raises(InputError, match="is empty"):
+        truth.loadRes(write("empty.json", ""))
     results[3]["image_id"] = 404
     for given in (results, scene.save("r.json", results)):
-        with pytest.raises(AssertionError, match="image '404'"):
+        with pytest.raises(AssertionError, match=r"image 404, but the truth has \[7, 30"):
             truth.loadRes(given)

@@ -1,9 +1,11 @@
 """Stands in for `pycocotools.coco`."""
 
+import reprlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from functools import cached_property, reduce
+from itertools import islice
 from operator import iand
 from types import MappingProxyType
 from typing import Any
@@ -13,7 +15,7 @@ import numpy as np
 from meanap.compat.pycocotools import mask
 from meanap.compat.pycocotools.overriding import overrides, remember_methods
 from meanap.compat.pycocotools.sources import ResultArray, Results, TruthFile, results_of
-from meanap.core.errors import InputError, quote, sample
+from meanap.core.errors import InputError
 from meanap.io.files import FilePath
 
 HEADER = ("info", "images", "categories")
@@ -162,8 +164,8 @@ class COCO:
         used = source.image_ids()
         if unknown := [key for key in used if key not in self.imgs]:
             raise UnknownImageError(
-                f"The results have the image {quote(unknown[0])}, which is not in the truth: that "
-                f"has {sample(self.imgs)}. Use the same ids, of the same type, in both."
+                f"The results have the image {reprlib.repr(unknown[0])}, but the truth has "
+                f"{reprlib.repr(list(islice(self.imgs, 7)))}. Use the same ids, of the same type, in both."
             )
         results = COCO.__new__(COCO)
         header = {"info": listed(self, "info") or {}, "images": list(listed(self, "images"))}

@@ -208,6 +208,7 @@ class ResultFile(JsonFile, Results):
     def first(self) -> Mapping[str, Any]:  # type: ignore[override]
         file = self.open()
         if not json_files.holds_list(file):
+            json_files.read_dataset(file)  # This names the fault, if it is no JSON at all.
             raise InputError(f"{self.name} is not a list of results. For a dataset, use COCO().")
         records = Records(next(json_files.read_slices(file, "mask"))[:1], str)
         names = ["image_id", "category_id", "score", *FIELDS.values()]
