@@ -1,8 +1,10 @@
+from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import click
 
-from meanap.cli.options import measure_flag, ranking_flags, score_runs
+from meanap.cli.options import chosen_measures, measure_flag, ranking_flags, score_runs
 from meanap.cli.output import format_flag
 from meanap.cli.saved import emit_evaluation, interval_flag, save_flag
 
@@ -17,6 +19,11 @@ from meanap.cli.saved import emit_evaluation, interval_flag, save_flag
     metavar="FILE|COLUMN",
     help="Also print means for groups of queries: a table of their attributes, or a qrels column.",
 )
+@click.option(
+    "--spark",
+    metavar="MASTER",
+    help="Read and score on Apache Spark: local, a master such as yarn, or sc://HOST.",
+)
 @interval_flag
 @save_flag
 @format_flag
@@ -26,6 +33,7 @@ def command(
     runs: list[str],
     measures: list[str],
     per_query: bool,
+    spark: str | None,
     interval: bool,
     save: str | None,
     format: str,
@@ -45,13 +53,23 @@ def command(
       meanap eval qrels.tsv chunks.json --parent-sep '#' -m R@5
       meanap eval test.parquet recommended.csv --rel 4 --exclude train.parquet
       meanap eval rag-log.jsonl --by language
+      meanap eval test.parquet recommended.parquet --spark local
     """
     from meanap.core.result import Evaluation
+    from meanap.ranking.summary import RankingSummary
 
-    results = score_runs(qrels, runs, measures, options, keep_runs=False)
-    evaluation = Evaluation(results, per_list=per_query)
-    if results[0].groups:
-        from meanap.ranking.groups import GroupedEvaluation
+    with ExitStack() as stack:
+        results: Sequence[RankingSummary]
+        if spark is None:
+            results = score_runs(qrels, runs, measures, options, keep_runs=False)
+        else:
+            from meanap.spark.command import scored_on
 
-        evaluation = GroupedEvaluation(results, per_list=per_query)
-    emit_evaluation(evaluation, format, interval, save)
+            chosen = chosen_measures(measures)
+            results = stack.enter_context(scored_on(spark, qrels, runs, chosen, options))
+        evaluation = Evaluation(results, per_list=per_query)
+        if results[0].groups:
+            from meanap.ranking.groups import GroupedEvaluation
+
+            evaluation = GroupedEvaluation(results, per_list=per_query)
+        emit_evaluation(evaluation, format, interval, save)
