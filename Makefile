@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SECONDS_EACH ?= 600
+TEST_EXTRAS := .venv/with-test .venv/with-report .venv/with-learn
 KERNELS := $(shell find src -name '_[a-z]*.py' -o -name '*.pxd')
 
 .PHONY: demo test lint bench fuzz clean
@@ -8,7 +9,7 @@ KERNELS := $(shell find src -name '_[a-z]*.py' -o -name '*.pxd')
 demo: .venv/built
 	$(BIN)/meanap eval examples/qrels.txt examples/run.txt
 
-test: .venv/with-test
+test: .venv/built $(TEST_EXTRAS)
 	$(BIN)/pytest -q -n auto --dist loadfile $(ARGS)
 
 lint: .venv/with-lint
@@ -17,7 +18,7 @@ lint: .venv/with-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/built .venv/with-test .venv/with-rivals
+bench: .venv/built $(TEST_EXTRAS) .venv/with-rivals
 	$(BIN)/python -m benchmarks $(ARGS)
 
 fuzz: fuzz-trec fuzz-runs fuzz-polygons
@@ -42,8 +43,9 @@ clean:
 	$(BIN)/pip install -q --no-build-isolation -e .
 	touch $@
 
+# Installing compiles the kernels, so this has work only once one is edited.
 .venv/built: .venv/installed $(KERNELS)
-	$(BIN)/python setup.py -q build_ext --inplace
+	$(if $(filter .venv/installed,$?),,$(BIN)/python setup.py -q build_ext --inplace)
 	touch $@
 
 .venv/with-rivals: .venv/installed $(wildcard benchmarks/requirements/*.txt)
@@ -52,6 +54,7 @@ clean:
 
 # Asks for the extra's packages alone, so that the kernels are not compiled again.
 .venv/with-%: .venv/installed
-	sed -n '/^\[$*\]/,/^$$/p' src/meanap.egg-info/requires.txt | tail -n +2 > $@.txt
+	$(BIN)/python -c "import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
+	print(*project['optional-dependencies']['$*'], sep='\n')" > $@.txt
 	$(BIN)/pip install -q -r $@.txt
 	touch $@

@@ -4,7 +4,6 @@ import gc
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -39,7 +38,7 @@ class _Group(click.Group):
         self.package, self.names = package, names
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in self.names if find_spec(f"{self.package}.{name}")]
+        return self.names
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in self.names:

@@ -165,7 +165,8 @@ class COCO:
         if unknown := [key for key in used if key not in self.imgs]:
             raise UnknownImageError(
                 f"The results have the image {reprlib.repr(unknown[0])}, but the truth has "
-                f"{reprlib.repr(list(islice(self.imgs, 7)))}. Use the same ids, of the same type, in both."
+                f"{reprlib.repr(list(islice(self.imgs, 7)))}. "
+                "Use the same ids, of the same type, in both."
             )
         results = COCO.__new__(COCO)
         header = {"info": listed(self, "info") or {}, "images": list(listed(self, "images"))}
