@@ -146,3 +146,13 @@ def test_one_system_interval_equals_scipy():
     result = system(1)
     expected = stats.ttest_1samp(result.values["AP"], 0).confidence_interval()
     assert meanap.confidence_intervals(result)["map"] == pytest.approx(tuple(expected))
+
+
+def test_other_exclusions_are_refused_also_once_saved(tmp_path):
+    qrels, run = meanap.load_qrels([["a"], ["a"]]), [["b", "c", "a"], ["b", "a"]]
+    first, same, other = (meanap.evaluate(qrels, run, exclude=[[x], []]) for x in "bbc")
+    meanap.save_result(first, tmp_path / "first.json")
+    for baseline in (first, tmp_path / "first.json"):
+        assert meanap.compare([baseline, same])[0].p == 1
+        with pytest.raises(meanap.InputError, match="different judgments or exclusions"):
+            meanap.compare([baseline, other])

@@ -1,6 +1,7 @@
 import base64
 import json
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -61,3 +62,11 @@ def test_a_damaged_or_newer_file_is_refused(change, message, tmp_path):
     path.write_text(json.dumps(document))
     with pytest.raises(meanap.InputError, match=message):
         meanap.confidence_intervals(path, resamples=5)
+
+
+@pytest.mark.parametrize("name", ["ranking-1.json", "detection-1.json"])
+def test_what_needs_documents_refuses_a_saved_result(name):
+    saved = meanap.load_result(Path(__file__).parents[1] / "history/formats" / name)
+    for analyse in (meanap.diagnose, meanap.reconcile, lambda r: meanap.explain(r, r.ids[0])):
+        with pytest.raises(meanap.InputError, match="Score the files anew"):
+            analyse(saved)

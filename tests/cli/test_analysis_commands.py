@@ -95,3 +95,26 @@ def test_bad_input_is_a_short_message(cli, arguments, message):
     outcome = cli(*arguments)
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+def test_a_pool_replaces_only_a_blank_pool(cli, write, tmp_path):
+    files = write("qrels.txt", "q 0 a 1\n"), write("run.txt", "q Q0 b 1 2 s\nq Q0 a 2 1 s\n")
+    pool = tmp_path / "pool.csv"
+    assert [cli("diagnose", *files, "--pool", pool).status for _ in range(2)] == [0, 0]
+    write("pool.csv", pool.read_text().replace("q,b,,", "q,b,1,"))
+    for path in (pool, files[0]):
+        before = path.read_text()
+        assert "is not a blank pool" in cli("diagnose", *files, "--pool", path).err
+        assert path.read_text() == before
+
+
+def test_one_table_stands_for_qrels_and_run(cli, write, tmp_path):
+    log = write("log.csv", "query,doc,score,label\nq,a,2,0\nq,b,1,1\n")
+    old = write("old.csv", "query,doc,score,label\nq,a,1,0\nq,b,2,1\n")
+    assert cli("diagnose", log, "-f", "json").json["results"][0]["loss"]["nonrelevant"] == 0.5
+    assert cli("reconcile", log, "-f", "json").json["own"] == 0.5
+    assert "0.5000 / 1" in cli("explain", log, "--query", "q").out
+    tracked = cli("track", log, "--name", "s", "--store", tmp_path / "h.db", "-f", "json")
+    assert tracked.json["entries"][0]["summary"]["AP"] == 0.5
+    assert "MAP fell by 0.5000" in cli("gate", log, "--baseline", old).out
+    assert cli("gate", write("qrels.json", '{"q": {"b": 1}}'), "--baseline", old).status == 2

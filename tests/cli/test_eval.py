@@ -105,3 +105,11 @@ def test_measures_lists_definitions(cli):
     assert "Bpref[@k]" in cli("measures").out
     (entry,) = cli("measures", "map", "-f", "json").json["measures"]
     assert "divided by R" in entry["definition"]
+
+
+def test_files_of_other_commands_are_named(cli, tmp_path):
+    detection = EXAMPLE[0].parent / "detection"
+    assert cli("eval", *EXAMPLE, "--save", tmp_path / "saved.json").status == 0
+    assert "is a saved result" in cli("eval", EXAMPLE[0], tmp_path / "saved.json").err
+    for files in ((detection / "truth.json", "-"), (EXAMPLE[0], detection / "baseline.json")):
+        assert "Score it with meanap detection" in cli("eval", *files).err

@@ -1,7 +1,10 @@
 import copy
+import io
+import json
 import math
 import pickle
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -150,3 +153,18 @@ def test_the_fingerprint_is_fixed_and_follows_every_judgment():
     assert fingerprint(QRELS) == "c31ac0f316ddafa0d6e35eb742723572"
     variants = [{"q": {"ab": 1}}, {"q": {"ab": 2}}, {"qa": {"b": 1}}, {"q": {"a": 1, "b": 1}}]
     assert len(set(map(fingerprint, variants))) == len(variants)
+
+
+def test_the_parts_of_a_result_serve_as_dicts():
+    result = meanap.evaluate({"q": {"a"}, "r": {"b"}}, {"q": ["a"], "r": ["a", "b"]}, "AP,P@1")
+    per_query = {"AP": {"q": 1, "r": 0.5}, "P@1": {"q": 1, "r": 0}}
+    assert pd.DataFrame(result.per_query).to_dict() == per_query
+    assert json.loads(json.dumps(result.per_query, indent=1)) == per_query
+    assert json.dumps(result.summary) == '{"AP": 0.75, "P@1": 0.5}'
+    assert pd.Series(result.summary).tolist() == [0.75, 0.5]
+    assert (result.summary.get("map"), "mrr" in result.summary) == (0.75, False)
+
+
+def test_open_files():
+    qrels, run = io.StringIO("q 0 a 1\n"), io.BytesIO(b"query,doc,score\nq,a,1\nq,b,2\n")
+    assert meanap.evaluate(qrels, run)["AP"] == 1 / 2

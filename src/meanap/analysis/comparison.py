@@ -8,17 +8,17 @@ from typing import Any, cast
 import numpy as np
 
 from meanap.analysis import bootstrap, pairing, terms
-from meanap.analysis.differences import WANTED, WANTED_RANGE, Comparison, Difference, Move, counted
+from meanap.analysis.differences import LEAST_WANTED, WANTED, Comparison, Difference, Move, counted
 from meanap.analysis.randomization import tukey_p
 from meanap.analysis.saving import as_result
-from meanap.analysis.statistics import ROUNDING, Estimate, check_range, holm, mean_estimate
+from meanap.analysis.statistics import ROUNDING, Estimate, holm, mean_estimate
+from meanap.core.checks import check_count, check_number, check_seed
 from meanap.core.errors import InputError, check_choice
 from meanap.core.result import Evaluation, Result
 from meanap.io.files import is_path
 
 TRIALS = 10_000
 MAX_TRIALS = 10_000_000
-MAX_SEED = 2**64 - 1
 MAX_SYSTEMS = 500
 MOVES_KEPT = 10
 TESTS = {"ranking": ("t", "randomization"), "detection": ("bootstrap",)}
@@ -68,7 +68,7 @@ def compare(
     systems, task = evaluation.results, evaluation.results[0].task
     pairing.check_comparable(systems, evaluation.names)
     method = Method.of(task, test, all_pairs, trials, resamples, seed)
-    check_range("wanted", wanted, *WANTED_RANGE)
+    check_number("wanted", wanted, at_least=LEAST_WANTED)
     pairs = list(combinations(range(len(systems)), 2))[: None if all_pairs else len(systems) - 1]
     chosen = pairing.chosen_measures(systems, measures)
     if pairing.in_cluster(*systems):
@@ -123,8 +123,8 @@ class Method:
         option, draws = ("trials", trials) if resamples is None else ("resamples", resamples)
         if draws is None:
             draws = bootstrap.RESAMPLES if test == "bootstrap" else TRIALS
-        check_range(option, draws, 2, MAX_TRIALS)
-        check_range("seed", seed, 0, MAX_SEED)
+        check_count(option, draws, 2, MAX_TRIALS)
+        check_seed(seed)
         return cls(test, bool(all_pairs) and task == "ranking", int(draws), int(seed))
 
     def settings(self) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from meanap.core.result import defined
 from meanap.core.table import DIGITS, Cell, Marked, Table, Tabular, show
 
 WANTED = 0.01
-WANTED_RANGE = (1e-9, 1e9)
+LEAST_WANTED = 1e-9
 MOVES_SHOWN = 3
 PLURALS = {"query": "queries", "class": "classes"}
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from meanap.analysis import terms
-from meanap.analysis.differences import WANTED, WANTED_RANGE, Comparison, Difference, show_p
-from meanap.analysis.statistics import check_range, clustered_mean, holm, welch
+from meanap.analysis.differences import LEAST_WANTED, WANTED, Comparison, Difference, show_p
+from meanap.analysis.statistics import clustered_mean, holm, welch
+from meanap.core.checks import check_number
 from meanap.core.errors import InputError, quote, sample
 from meanap.core.table import Table
 from meanap.ranking.measures.names import parse_measures
@@ -105,7 +106,7 @@ def ab_test(
     if unknown := sorted(options.keys() - LOG_OPTIONS):
         raise InputError(f"An A/B test has no option {sample(unknown)}. See help(meanap.ab_test).")
     chosen, scoring = parse_measures("AP" if measures is None else measures), Options.of(options)
-    check_range("wanted", wanted, *WANTED_RANGE)
+    check_number("wanted", wanted, at_least=LEAST_WANTED)
     read = read_log(log, columns)
     first = _baseline_index(read.arms, baseline)
     order = [first, *(index for index in range(len(read.arms)) if index != first)]

@@ -33,7 +33,7 @@ def confidence_intervals(
     method = Method.of(result.task, resamples=resamples, seed=seed)
     names = pairing.chosen_measures([result], measures)
     intervals = {name: _interval(result, name, method) for name in names}
-    return ByMeasure(intervals, intervals.__getitem__, result.canonical)
+    return ByMeasure(intervals, result.canonical)
 
 
 def _interval(result: Result, measure: str, method: Method) -> Interval:

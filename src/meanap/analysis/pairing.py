@@ -22,16 +22,19 @@ def other_terms(first: Any, second: Any) -> str | None:
     """The task, judgments or settings that two results or entries do not share, if any."""
     if first.task != second.task:
         return f"tasks ({first.task} and {second.task})"
-    same_qrels = getattr(first, "qrels", first) is getattr(second, "qrels", second)
-    if not same_qrels and not in_cluster(first, second) and first.fingerprint != second.fingerprint:
-        return "judgments"
     # A setting that one lacks did not exist when it was saved.
     changes = [
         f"{name} is {value} and {second.settings[name]}"
         for name, value in first.settings.items()
         if name not in FREE_SETTINGS and second.settings.get(name, value) != value
     ]
-    return f"settings ({'; '.join(changes)})" if changes else None
+    if changes:
+        return f"settings ({'; '.join(changes)})"
+    excluding = bool(first.settings.get("exclude"))
+    same = not excluding and getattr(first, "qrels", first) is getattr(second, "qrels", second)
+    if same or in_cluster(first, second) or first.fingerprint == second.fingerprint:
+        return None
+    return "judgments" + " or exclusions" * excluding
 
 
 def obstacle(first: Result, second: Result) -> str | None:

@@ -31,8 +31,8 @@ class SavedResult(Result):
 
     @cached_property
     def values(self) -> Mapping[str, np.ndarray]:
-        measures = self.stored.measures
-        return ByMeasure(measures, lambda n: np.array(measures[n].values, float), self.canonical)
+        arrays = {name: np.array(m.values, float) for name, m in self.stored.measures.items()}
+        return ByMeasure(arrays, self.canonical)
 
     @cached_property
     def ties(self) -> Mapping[str, tuple[float, float]]:
@@ -41,7 +41,7 @@ class SavedResult(Result):
             for name, measure in self.stored.measures.items()
             if measure.ties
         }
-        return ByMeasure(ranges, ranges.__getitem__, self.canonical)
+        return ByMeasure(ranges, self.canonical)
 
     @property
     def fingerprint(self) -> str:

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from meanap.core.errors import InputError, quote
-
 ALPHA = 0.05
 POWER = 0.8
 # Values that are closer than this differ by rounding alone.
@@ -135,14 +133,3 @@ def holm(p_values: Sequence[float]) -> list[float]:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1).tolist()
-
-
-def check_range(option: str, value: object, low: float, high: float) -> None:
-    """Refuse an option that is not a number in a range, or not whole when the bounds are."""
-    whole = isinstance(low, int)
-    kinds = (int, np.integer) if whole else (int, float, np.number)
-    if not isinstance(value, kinds) or not low <= value <= high:  # type: ignore[operator]
-        raise InputError(
-            f"{option} cannot be {quote(value)}. "
-            f"Give a {'whole ' * whole}number from {low:,} to {high:,}."
-        )

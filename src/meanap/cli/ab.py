@@ -4,7 +4,7 @@ import click
 from click import Option
 
 from meanap.cli.deciding import take, wanted_flag
-from meanap.cli.flags import one_of, shared_flags
+from meanap.cli.flags import columns_option, one_of, rel_option, shared_flags
 from meanap.cli.output import emit, format_flag
 
 log_flags = shared_flags(
@@ -14,10 +14,8 @@ log_flags = shared_flags(
         metavar="SHARES",
         help="The planned split of users: 90/10, baseline first, or a=90,b=10. [default: even]",
     ),
-    Option(["--columns"], metavar="ROLE=NAME,...", help="Unusual names, as in arm=cell,user=id."),
-    Option(
-        ["--rel"], type=float, metavar="GRADE", help="Lowest relevant grade. [default: above 0]"
-    ),
+    columns_option("Unusual names, as in arm=cell,user=id."),
+    rel_option,
     Option(
         ["--no-relevant"],
         type=one_of("zero", "skip"),

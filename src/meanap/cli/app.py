@@ -24,6 +24,8 @@ HELP = """Measure, explain, compare and improve Mean Average Precision.
 Examples:
   meanap eval qrels.txt run.txt
   meanap eval qrels.txt bm25.txt dense.txt -m MAP@10 -m nDCG@10
+  meanap compare qrels.txt bm25.txt dense.txt
+  meanap detection eval truth.json detections.json
 """
 
 BAD_INPUT = 2

@@ -92,6 +92,15 @@ def detection_results(
     return results, list(measures) or ["AP"]
 
 
+def _with_system(files: list[str], scorer: Scorer) -> list[str]:
+    """One table with labels and scores is both the judgments and the system."""
+    if scorer is not ranking_results or len(files) > 1:
+        return files
+    from meanap.ranking.loading import is_table
+
+    return files * 2 if is_table(files[0]) else files
+
+
 def run_track(
     scorer: Scorer, files: list[str], measures: Sequence[str], format: str, options: dict[str, Any]
 ) -> None:
@@ -100,7 +109,7 @@ def run_track(
 
     store = Store(*take(options, "store").values())
     labels = take(options, "name", "tags", "commit", "reset")
-    (result,), _ = scorer(files, measures, options, 1)
+    (result,), _ = scorer(_with_system(files, scorer), measures, options, 1)
     emit(store.track(result, **labels), format)
     for sentence in result.notes:
         note(sentence)
@@ -116,6 +125,7 @@ def run_gate(
     rules = take(options, "margin", "rule", "resamples", "seed")
     if len(against) != 1 or (store and "baseline" in against):
         raise click.UsageError("Give either --baseline FILE, or --name NAME with any --store.")
+    files = _with_system(files, scorer)
     if "baseline" in against:
         if len(files) > 2:
             raise click.UsageError("The gate checks one system at a time.")

@@ -9,7 +9,7 @@ from meanap.core.errors import plural
 
 @click.command()
 @click.argument("qrels")
-@click.argument("runs", metavar="RUN...", nargs=-1, required=True)
+@click.argument("runs", metavar="RUN...", nargs=-1)
 @click.option("--measure", "-m", default="AP", help="AP, or AP with a cutoff, such as MAP@10.")
 @click.option("--per-query", "-q", is_flag=True, help="Also print each query's losses.")
 @click.option("--by", metavar="FILE|COLUMN", help="Also split the loss of each group of queries.")
@@ -41,10 +41,12 @@ def command(
     """
     from meanap.analysis.diagnoses import diagnose
     from meanap.analysis.diagnoses.base import Diagnoses
-    from meanap.analysis.diagnoses.pool import Pool
+    from meanap.analysis.diagnoses.pool import Pool, check_blank
     from meanap.io.atomic import write_file
     from meanap.report.formats import as_csv
 
+    if pool:
+        check_blank(pool)
     results = score_runs(qrels, runs, [measure], options | {"by": by})
     diagnoses = [diagnose(result, measure) for result in results]
     if pool:

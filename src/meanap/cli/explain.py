@@ -53,7 +53,7 @@ def command(
     shared: dict[str, Any] = {"n_relevant": n_relevant or None, "measure": measure, "fold": fold}
     if ranks and not (files or queries or options):
         emit(explain(ranks=list(map(_numbers, ranks)), **shared), format)
-    elif len(files) == 2 and queries and not ranks:
+    elif len(files) in (1, 2) and queries and not ranks:
         [result] = score_runs(files[0], files[1:], [measure], options)
         emit(explain(result, queries, **shared), format)
     else:

@@ -7,6 +7,9 @@ from typing import Any
 import click
 
 Command = Callable[..., None]
+rel_option = click.Option(
+    ["--rel"], type=float, metavar="GRADE", help="Lowest relevant grade. [default: above 0]"
+)
 
 
 def one_of(*choices: str) -> click.Choice:
@@ -35,3 +38,14 @@ def shared_flags(*flags: click.Option) -> Callable[[Command], Command]:
         return flagged
 
     return decorate
+
+
+def columns_option(help: str) -> click.Option:
+    """`--columns`, which may be repeated."""
+    return click.Option(
+        ["--columns"],
+        multiple=True,
+        callback=lambda _context, _flag, given: ",".join(given),
+        metavar="ROLE=NAME,...",
+        help=help,
+    )

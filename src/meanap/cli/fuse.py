@@ -3,8 +3,8 @@ from typing import Any
 import click
 from click import Option
 
-from meanap.cli.flags import one_of, shared_flags
-from meanap.cli.learning import check_outputs, rel_option
+from meanap.cli.flags import one_of, rel_option, shared_flags
+from meanap.cli.learning import check_outputs
 from meanap.cli.output import emit, format_flag
 from meanap.core.errors import InputError
 

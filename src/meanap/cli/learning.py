@@ -7,18 +7,15 @@ from pathlib import Path
 import click
 from click import Option
 
-from meanap.cli.flags import shared_flags
+from meanap.cli.flags import columns_option, shared_flags
 from meanap.core.errors import InputError
 
-rel_option = Option(
-    ["--rel"], type=float, metavar="GRADE", help="Lowest relevant grade. [default: above 0]"
-)
 qrels_out_flag = click.option(
     "--qrels-out", metavar="FILE", help="Save the run's grades as qrels, for meanap eval."
 )
 feature_flags = shared_flags(
     Option(["--groups"], metavar="FILE", help="Rows of each query. [default: DATA.query]"),
-    Option(["--columns"], metavar="ROLE=NAME,...", help="A table's query, doc and relevance."),
+    columns_option("A table's query, doc and relevance."),
     Option(["--ignore"], multiple=True, metavar="NAME", help="Not a feature; repeat for more."),
 )
 

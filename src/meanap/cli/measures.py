@@ -7,7 +7,7 @@ from meanap.cli.output import emit, format_flag, write
 @click.argument("names", metavar="[MEASURE]...", nargs=-1)
 @format_flag
 def command(names: list[str], format: str) -> None:
-    """List the ranking measures with their parameters and definitions.
+    """List the ranking measures and their definitions.
 
     Write a measure as NAME(parameter=value,...)@cutoff. Each also takes judged_only=true.
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click import Option
 
-from meanap.cli.flags import one_of, shared_flags
+from meanap.cli.flags import columns_option, one_of, rel_option, shared_flags
 from meanap.core.errors import InputError, quote
 from meanap.io.files import system_names
 
@@ -25,9 +25,7 @@ measure_flag = click.option(
 
 # Each is the keyword of `meanap.evaluate` with the same name.
 ranking_flags = shared_flags(
-    Option(
-        ["--rel"], type=float, metavar="GRADE", help="Lowest relevant grade. [default: above 0]"
-    ),
+    rel_option,
     Option(
         ["--missing"],
         type=one_of("zero", "skip"),
@@ -78,12 +76,8 @@ ranking_flags = shared_flags(
         metavar="TOOL",
         help="Follow another tool's conventions, such as spark; `meanap reconcile` lists them.",
     ),
-    Option(
-        ["--columns"],
-        multiple=True,
-        callback=lambda _context, _flag, given: ",".join(given),
-        metavar="ROLE=NAME,...",
-        help="Columns with unusual names, as in query=shopper,doc=sku,score=p,relevance=bought.",
+    columns_option(
+        "Columns with unusual names, as in query=shopper,doc=sku,score=p,relevance=bought.",
     ),
 )
 

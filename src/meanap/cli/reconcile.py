@@ -8,13 +8,13 @@ from meanap.cli.output import emit, format_flag
 
 @click.command()
 @click.argument("qrels")
-@click.argument("run")
+@click.argument("run", metavar="RUN", required=False)
 @click.option("--value", metavar="NUMBER", help="What the other tool printed, with all its digits.")
 @click.option("--measure", "-m", default="AP", help="What it measures, such as MAP@10.")
 @format_flag
 @ranking_flags
 def command(
-    qrels: str, run: str, value: str | None, measure: str, format: str, **options: Any
+    qrels: str, run: str | None, value: str | None, measure: str, format: str, **options: Any
 ) -> None:
     """Find out why another tool prints another MAP.
 
@@ -28,5 +28,5 @@ def command(
     """
     from meanap.analysis.reconciliation import reconcile
 
-    [result] = score_runs(qrels, [run], [measure], options)
+    [result] = score_runs(qrels, [run] if run else [], [measure], options)
     emit(reconcile(result, value, measure), format)

@@ -8,7 +8,7 @@ from meanap.cli.output import note
 
 @click.command()
 @click.argument("qrels")
-@click.argument("runs", metavar="RUN...", nargs=-1, required=True)
+@click.argument("runs", metavar="RUN...", nargs=-1)
 @click.option("--out", "-o", required=True, metavar="FILE.html", help="The file to write.")
 @measure_flag
 @click.option("--title", metavar="TEXT", help="The page's heading.")

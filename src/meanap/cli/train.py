@@ -3,8 +3,8 @@ from typing import Any
 import click
 from click import Option
 
-from meanap.cli.flags import one_of, shared_flags
-from meanap.cli.learning import check_outputs, feature_flags, qrels_out_flag, rel_option
+from meanap.cli.flags import one_of, rel_option, shared_flags
+from meanap.cli.learning import check_outputs, feature_flags, qrels_out_flag
 from meanap.cli.output import emit, format_flag
 from meanap.core.errors import InputError
 
@@ -18,7 +18,12 @@ training_flags = shared_flags(
     Option(["--learning-rate"], type=float, metavar="RATE", help="Of the trees. [default: 0.03]"),
     Option(["--num-leaves"], type=int, metavar="N", help="Of a tree. [default: 8 to 31]"),
     Option(["--n-restarts"], type=int, metavar="N", help="Of the linear model. [default: 5]"),
-    Option(["--random-state", "--seed"], type=int, metavar="N", help="The seed. [default: 0]"),
+    Option(
+        ["--seed", "--random-state", "random_state"],
+        type=int,
+        metavar="N",
+        help="The seed. [default: 0]",
+    ),
 )
 
 

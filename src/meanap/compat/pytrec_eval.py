@@ -5,7 +5,6 @@
 {'q1': {'map': 0.5, 'P_2': 0.5}}
 """
 
-import io
 import re
 import warnings
 from collections import defaultdict
@@ -123,7 +122,6 @@ def _read(lines: Any, reader: Callable[[Input], T], role: str) -> T | None:
         text = lines.read()
     else:
         text = "".join(line if line.endswith("\n") else line + "\n" for line in lines)
-    data = text if isinstance(text, bytes) else text.encode()
-    if not data or data.isspace():
+    if not text or text.isspace():
         return None
-    return reader(Input(str(getattr(lines, "name", role)), io.BytesIO(data), len(data), 0))
+    return reader(Input.of_text(str(getattr(lines, "name", role)), text))

@@ -91,24 +91,6 @@ def start_of(data: cython.const_uchar[::1]) -> cython.p_const_uchar:
     return cython.address(data[0]) if data.shape[0] else cython.NULL
 
 
-def stretches(
-    offsets: cython.const_longlong[::1], data: cython.const_uchar[::1], out: cython.longlong[::1]
-) -> int:
-    index: cython.Py_ssize_t
-    count: cython.Py_ssize_t = 0
-    text: cython.p_const_uchar = start_of(data)
-    with cython.nogil:
-        for index in range(offsets.shape[0] - 1):
-            size: cython.Py_ssize_t = offsets[index + 1] - offsets[index]
-            if index == 0 or not equal(
-                text + offsets[index], size, text, cython.address(offsets[index - 1])
-            ):
-                out[count] = index
-                count += 1
-        out[count] = offsets.shape[0] - 1
-    return count
-
-
 @cython.ccall
 @cython.nogil
 @cython.exceptval(check=False)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
@@ -13,42 +14,30 @@ from meanap.core.table import Cell, Table, Tabular, show
 V = TypeVar("V")
 
 
-class ByMeasure(Mapping[str, V]):
-    """A mapping from canonical measure names that also answers to their other spellings.
+class ByMeasure(dict[str, V]):
+    """A dict by canonical measure names that also answers to their other spellings."""
 
-    Values are computed on first use.
-    """
-
-    def __init__(
-        self, names: Iterable[str], value_of: Callable[[str], V], canonical: Callable[[Any], str]
-    ) -> None:
-        self._names = list(names)
-        self._value_of = value_of
+    def __init__(self, values: Mapping[str, V], canonical: Callable[[Any], str]) -> None:
+        super().__init__(values)
         self._canonical = canonical
-        self._values: dict[str, V] = {}
 
-    def __getitem__(self, key: Any) -> V:
+    def __missing__(self, key: Any) -> V:
+        with suppress(InputError):
+            if (name := self._canonical(key)) in self.keys():
+                return self[name]
+        raise UnknownKeyError(
+            f"There is no {quote(key)} among the measures {sample(self, 20)}."
+            + suggestion(str(key), self)
+        )
+
+    def get(self, key: Any, default: Any = None) -> Any:
         try:
-            name = key if key in self._names else self._canonical(key)
-        except InputError:
-            name = None
-        if name not in self._names:
-            raise UnknownKeyError(
-                f"There is no {quote(key)} among the measures {sample(self._names, 20)}."
-                + suggestion(str(key), self._names)
-            )
-        if name not in self._values:
-            self._values[name] = self._value_of(name)
-        return self._values[name]
+            return self[key]
+        except UnknownKeyError:
+            return default
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-    def __repr__(self) -> str:
-        return repr(dict(self))
+    def __contains__(self, key: Any) -> bool:
+        return self.get(key, self) is not self
 
 
 class Result(Tabular):
@@ -102,21 +91,17 @@ class Result(Tabular):
     @property
     def summary(self) -> Mapping[str, float]:
         """The mean of each measure."""
-        return ByMeasure(self._means, self._means.__getitem__, self.canonical)
-
-    @property
-    def per_list(self) -> Mapping[str, dict[str, float]]:
-        """For each measure, the value of each list by its name."""
-        return ByMeasure(self.values, self._named_values, self.canonical)
-
-    def _named_values(self, measure: str) -> dict[str, float]:
-        if measure not in self._named:
-            self._named[measure] = dict(zip(self.ids, self.values[measure].tolist(), strict=True))
-        return self._named[measure]
+        return ByMeasure(self._means, self.canonical)
 
     @cached_property
-    def _named(self) -> dict[str, dict[str, float]]:
-        return {}
+    def per_list(self) -> Mapping[str, dict[str, float]]:
+        """For each measure, the value of each list by its name."""
+        return self.by_id(self.values)
+
+    def by_id(self, arrays: Mapping[str, np.ndarray]) -> Mapping[str, dict[str, Any]]:
+        """Arrays with a value for each list, as dicts by the lists' names."""
+        named = {key: dict(zip(self.ids, a.tolist(), strict=True)) for key, a in arrays.items()}
+        return ByMeasure(named, self.canonical)
 
     def keys(self) -> Iterable[str]:
         """The names of the measures, so that `dict(result)` gives the means."""

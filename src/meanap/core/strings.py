@@ -1,6 +1,5 @@
 """Many ids as UTF-8 bytes in Arrow's layout, with no Python object per id."""
 
-import numbers
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,21 +8,7 @@ import numpy as np
 
 from meanap.core import _lookup, _strings, lists
 from meanap.core.errors import InputError, quote
-
-
-def id_text(value: Any) -> str:
-    """An id as text: `7`, `7.0` and `"7"` are one id, and `"007"` is another."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, bytes):
-        return value.decode(errors="surrogateescape")
-    if hasattr(value, "item") and np.ndim(value) == 0:
-        value = value.item()
-    if isinstance(value, numbers.Real) and not isinstance(value, bool) and value % 1 == 0:
-        return str(int(value))  # type: ignore[call-overload]
-    if value is None or isinstance(value, bool | Iterable) or value != value:
-        raise InputError(f"{quote(value)} cannot be an id. Use text or a whole number.")
-    return str(value)
+from meanap.core.ids import id_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,11 +118,6 @@ class Strings:
         data = np.empty(offsets[-1], np.uint8)
         _strings.gather(self.data, starts, offsets, data)
         return Strings(offsets, data)
-
-    def stretches(self) -> np.ndarray:
-        """The offsets of the stretches of equal neighbours."""
-        offsets = np.empty(len(self) + 1, np.int64)
-        return offsets[: _lookup.stretches(self.offsets, self.data, offsets) + 1]
 
     def factorize(self) -> tuple[np.ndarray, "Strings"]:
         """Each string's index among the distinct strings, and those in order of appearance."""

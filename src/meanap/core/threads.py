@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from meanap.core.errors import InputError, quote
+from meanap.core.memory import keep_heap
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -35,9 +36,7 @@ def stream(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     first = list(islice(items, 2))
     threads = thread_count() if len(first) > 1 else 1
     if len(first) > 1:
-        # Once glibc has seen a block this large freed, it reuses the scratch arrays of one item
-        # for the next, instead of asking the system for zeroed pages each time.
-        np.empty(31 << 20, np.uint8)
+        keep_heap()
     if threads == 1:
         yield from map(function, chain(first, items))
         return

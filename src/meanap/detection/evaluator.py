@@ -8,6 +8,7 @@ import numpy as np
 
 from meanap.core import lists
 from meanap.core.errors import InputError, check_choice, quote
+from meanap.core.ids import as_text
 from meanap.detection.accumulate import Matches, Objects
 from meanap.detection.align import align
 from meanap.detection.data import Classes, ascending
@@ -60,7 +61,7 @@ class Evaluator:
         self.protocol = choose_protocol(protocol, kind=kind, **rules)
         self.box_format, self.score_cut, self.name = box_format, score_cut, name
         named = class_names.items() if isinstance(class_names, Mapping) else enumerate(class_names)
-        self._names = {columns.id_text(label): str(text) for label, text in named}
+        self._names = {as_text(label): str(text) for label, text in named}
         self._wanted = None if classes is None else self._ids_of(classes)
         self.reset()
 
@@ -128,7 +129,7 @@ class Evaluator:
     def _ids_of(self, wanted: str | Sequence[Any]) -> set[str]:
         if not self._names:
             keys = wanted.split(",") if isinstance(wanted, str) else wanted
-            return {columns.id_text(key).strip() for key in keys}
+            return {as_text(key).strip() for key in keys}
         named = Classes(list(self._names), list(self._names.values()))
         return {named.ids[index] for index in choose_classes(wanted, named)}
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from meanap.core import result, threads
+from meanap.core.checks import check_number
 from meanap.core.errors import InputError, UnknownKeyError, plural, quote, sample, suggestion
 from meanap.core.result import ByMeasure, defined
 from meanap.core.table import Table, show
@@ -74,8 +75,8 @@ class Result(result.Result):
         score_cut: float | None = None,
         notes: Sequence[str] = (),
     ) -> None:
-        if score_cut is not None and not math.isfinite(score_cut):
-            raise InputError(f"score_cut cannot be {score_cut}. Give a score, such as 0.25.")
+        if score_cut is not None:
+            check_number("score_cut", score_cut)
         self.protocol, self.scope, self.judgment = protocol, scope, judgment
         self.score_cut = score_cut
         self.measures = measures.summary_measures(protocol)
@@ -101,7 +102,7 @@ class Result(result.Result):
 
         Whole weights give the value on a resample of the images, without matching again.
         """
-        rule = ByMeasure(self.measures, self.measures.__getitem__, self.canonical)[measure]
+        rule = ByMeasure(self.measures, self.canonical)[measure]
         if rule.recall:
             return self.matches.recall(rule.size, rule.threshold, rule.cap, weights)
         known = weights is None
@@ -121,24 +122,18 @@ class Result(result.Result):
 
     @property
     def values(self) -> Mapping[str, np.ndarray]:
-        return ByMeasure(self._values, self._values.__getitem__, self.canonical)
+        return ByMeasure(self._values, self.canonical)
 
     @cached_property
     def n_objects(self) -> np.ndarray:
         """For each class, the number of objects that count."""
         return self.matches.n_objects().astype(np.int64)
 
-    @property
+    @cached_property
     def per_class(self) -> Mapping[str, dict[str, Any]]:
         """Each measure by class name, and likewise the counts `objects` and `detections`."""
         counts = {"objects": self.n_objects, "detections": np.diff(self.matches.offsets)}
-
-        def named(key: str) -> dict[str, Any]:
-            if key in counts:
-                return dict(zip(self.ids, counts[key].tolist(), strict=True))
-            return self.per_list[key]
-
-        return ByMeasure([*self.measures, *counts], named, self.canonical)
+        return self.by_id(self._values | counts)
 
     @property
     def ap_by_threshold(self) -> np.ndarray:
@@ -154,7 +149,7 @@ class Result(result.Result):
             key: (mean(self._reduced(rule, worst)), mean(self._reduced(rule, best)))
             for key, rule in rules.items()
         }
-        return ByMeasure(ranges, ranges.__getitem__, self.canonical)
+        return ByMeasure(ranges, self.canonical)
 
     @cached_property
     def uncapped_ap(self) -> float:

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from meanap.core.errors import InputError, quote, sample, suggestion
+from meanap.core.ids import as_text
 from meanap.detection.align import align
 from meanap.detection.conventions import find_tool
 from meanap.detection.data import Classes, Truth
 from meanap.detection.formats import batches, load_truth, read_detections
-from meanap.detection.formats.columns import id_text
 from meanap.detection.judge import judge
 from meanap.detection.protocols import Protocol, choose_protocol
 from meanap.detection.result import Result, Scope
@@ -128,7 +128,7 @@ def choose_classes(wanted: str | Sequence[Any], classes: Classes) -> np.ndarray:
     folded = {name.casefold(): index for name, index in classes.by_name.items()}
     indices = set()
     for key in keys:
-        text = id_text(key)
+        text = as_text(key)
         named = (
             classes.by_name.get(text, folded.get(text.casefold())) if isinstance(key, str) else None
         )

@@ -10,7 +10,8 @@ from meanap.analysis import pairing
 from meanap.analysis.comparison import compare, largest
 from meanap.analysis.differences import Comparison, Difference, Move, counted
 from meanap.analysis.saving import as_result, n_judged
-from meanap.analysis.statistics import ROUNDING, check_range
+from meanap.analysis.statistics import ROUNDING
+from meanap.core.checks import check_number
 from meanap.core.errors import InputError, check_choice, quote
 from meanap.core.result import Result
 from meanap.core.table import Cell, Marked, Table, Tabular, show
@@ -154,7 +155,7 @@ def gate_against(
     seed: int = 0,
 ) -> Gate:
     """As `gate`, with a baseline for each measure."""
-    check_range("margin", margin, 0.0, 1e9)
+    check_number("margin", margin, at_least=0)
     check_choice("rule", rule, RULES)
     check_judged(result)
     checks = []

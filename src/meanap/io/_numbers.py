@@ -1,6 +1,7 @@
 """Decimal text to the very float that `float()` gives, for kernels that tokenise text."""
 
 import cython
+from cython.cimports.cpython.float import PyFloat_FromString
 from cython.cimports.libc.math import NAN, ldexp
 
 LOWEST_POWER = cython.declare(cython.int, -290)
@@ -101,7 +102,8 @@ def ask_python(
 ) -> cython.void:
     with cython.gil:
         try:
-            out[0] = float(text[: stop - text])
+            # Cython's own `float` would take underscores that Python's refuses.
+            out[0] = PyFloat_FromString(text[: stop - text])
         except ValueError:
             out[0] = NAN
 

@@ -107,7 +107,7 @@ class Columns:
 
     def error(self, row: int, problem: str) -> InputError:
         """An error about one row."""
-        return InputError(f"{self.source}, {self.place(int(row))}: {problem}")
+        return InputError(f"{self.source}, {self.place(int(row))}: {problem}".removeprefix(", "))
 
     def take(self, rows: np.ndarray) -> "Columns":
         """Only the rows with these indices."""
@@ -275,7 +275,8 @@ class Columns:
     def bad_cell(self, role: str, row: int, problem: str) -> InputError:
         """An error about one cell, which it quotes."""
         value = quote(self.arrays[role][row].as_py())
-        return self.error(row, f"{value} under {quote(self.names[role])} {problem}")
+        under = f" under {quote(self.names[role])}" * bool(self.names[role])
+        return self.error(row, f"{value}{under} {problem}")
 
 
 @dataclass(frozen=True)

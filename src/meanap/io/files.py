@@ -5,6 +5,7 @@ import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -100,11 +101,18 @@ class Input:
         self.name = name
         self.extension = extension(name)
         self.size = size
+        self.on_disk = size is not None and not isinstance(stream, BytesIO)
         self._stream = stream
         self._allowance = max(FREE_UNPACKED_BYTES, MAX_EXPANSION * packed_size)
         self._packed = packed_size > 0
         self._taken = 0
         self.head = self._take(HEAD_BYTES).removeprefix(BOM_UTF8)
+
+    @classmethod
+    def of_text(cls, name: str, text: str | bytes) -> "Input":
+        """Text that reads as the file of that name would."""
+        data = text if isinstance(text, bytes) else text.encode(errors="surrogateescape")
+        return cls(name, BytesIO(data), len(data), 0)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -74,7 +74,7 @@ def open_parquet(file: Input) -> Sheet:
     """A Parquet file, whose row groups are read on threads."""
     from pyarrow.parquet import ParquetFile
 
-    data = arrow_copy(file.read()) if file.size is None else None
+    data = None if file.on_disk else arrow_copy(file.read())
 
     def opened(**options: Any) -> ParquetFile:
         stream = pa.OSFile(file.name) if data is None else pa.BufferReader(data)

@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from meanap.core import lists
+from meanap.core.checks import check_number
 from meanap.core.errors import InputError, check_choice, quote, sample
 from meanap.io.files import FilePath
 from meanap.learn import stored
 from meanap.learn.ascent import Ascent, weighted_sum
 from meanap.learn.judge import Judge
 from meanap.learn.pool import NORMS, Pool, load_runs
-from meanap.learn.settings import check_number
 from meanap.ranking.evaluation import evaluate
 from meanap.ranking.inputs import Run
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from meanap.analysis.statistics import holm, mean_estimate
+from meanap.core.checks import check_count, check_seed
 from meanap.core.errors import InputError
 from meanap.core.result import defined
 from meanap.core.strings import Strings
 from meanap.core.table import Cell, Table, show
 from meanap.learn.judge import Judge
-from meanap.learn.settings import check_count, check_seed
 from meanap.ranking.order import sort_lists
 
 

@@ -4,8 +4,8 @@ import math
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Literal
 
+from meanap.core.checks import check_number
 from meanap.core.errors import InputError, check_choice, require
-from meanap.learn.settings import check_number
 
 if TYPE_CHECKING:
     import torch

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from meanap.core import lists, threads
+from meanap.core.checks import check_count, check_number, check_rel, check_seed
 from meanap.core.errors import InputError
 from meanap.learn import _objective
 from meanap.learn.judge import Judge
-from meanap.learn.settings import check_count, check_number, check_rel, check_seed
 from meanap.ranking.hits import is_relevant
 from meanap.ranking.order import sort_lists
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from meanap.core import lists
+from meanap.core.checks import check_count
 from meanap.core.errors import InputError, quote
 from meanap.core.result import distinct_names
 from meanap.core.strings import look_up
 from meanap.io.files import is_path, system_names
-from meanap.learn.settings import check_count
 from meanap.ranking.formats.writing import scored_rows
 from meanap.ranking.inputs import Run, only_moves
 from meanap.ranking.loading import load_qrels, load_run

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from meanap.core import lists
+from meanap.core.checks import check_count, check_number, check_rel, check_seed
 from meanap.core.errors import InputError, check_choice, quote, require, suggestion
 from meanap.core.table import Table
 from meanap.io.files import FilePath
@@ -15,7 +16,6 @@ from meanap.learn import stored
 from meanap.learn.arrays import as_features
 from meanap.learn.features import Features, numbered
 from meanap.learn.linear import Linear, fit_linear
-from meanap.learn.settings import check_count, check_number, check_rel, check_seed
 from meanap.learn.trees import Trees, fit_trees
 from meanap.ranking.inputs import Run
 

@@ -43,7 +43,7 @@ class GroupMeans(ByMeasure[float]):
     """The means of `n_queries` queries: `group["AP"]`."""
 
     def __init__(self, result: RankingSummary, means: dict[str, float], n_queries: int) -> None:
-        super().__init__(means, means.__getitem__, result.canonical)
+        super().__init__(means, result.canonical)
         self.n_queries = n_queries
 
     def to_dict(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from io import IOBase
 from typing import Any
 
 from meanap.core.errors import InputError
@@ -16,6 +17,10 @@ from meanap.ranking.formats.roles import OF_QRELS, OF_RUNS, ROLES, check_chosen,
 from meanap.ranking.inputs import Qrels, Run
 
 _FIRST_KEY = re.compile(rb'\s*\{\s*"([^"]{0,40})"')
+_SAVED = re.compile(rb'\s*\{\s*"meanap_result"\s*:\s*\d')
+_COCO = re.compile(
+    rb'(?s)\s*(\{.*"images"\s*:\s*\[\s*\{[^{}]*"(file_name|height)"|\[\s*\{[^{}]*"bbox"\s*:\s*\[)'
+)
 _LIST_OF_LISTS = re.compile(rb"\s*\[\s*\[")
 
 
@@ -24,7 +29,7 @@ def load_qrels(source: Any, *, columns: Choices | str | None = None) -> Qrels:
 
     `source` is one of these:
 
-    - a path (`-` for standard input) to TREC, NTCIR or BEIR qrels, to JSON, or to a table;
+    - TREC, NTCIR or BEIR qrels, JSON or a table: a path (`-` for standard input) or an open file;
     - a dict of `{query: {document: grade}}`, or a dict or list of each query's relevant documents;
     - a pandas, Polars or Arrow table, or records such as those of ir_datasets;
     - a queries x documents matrix of grades, sparse or dense.
@@ -41,7 +46,7 @@ def load_run(source: Any, *, columns: Choices | str | None = None) -> Run:
 
     `source` is one of these:
 
-    - a path (`-` for standard input) to a TREC or MS MARCO run, to JSON, or to a table;
+    - a TREC or MS MARCO run, JSON or a table: a path (`-` for standard input) or an open file;
     - a dict of `{query: {document: score}}`, or a dict or list of each query's ranked documents;
     - a pandas, Polars or Arrow table, or records such as those of ir_measures;
     - a queries x k array of integer ids, padded with -1, or a queries x documents array of floats.
@@ -110,6 +115,14 @@ def read_run(source: Any, columns: Choices | str | None) -> Run:
     return replace(run, name=system_name(source)) if is_path(source) else run
 
 
+def is_table(path: str) -> bool:
+    """Whether a file or folder holds a table. A pipe, which can be read only once, never does."""
+    if not os.path.isfile(path):
+        return os.path.isdir(path)
+    with open_input(path) as file:
+        return holds_table(file, ROLES)
+
+
 def read_single_table(
     qrels: Qrels, columns: Choices | str | None, *, again: bool = False
 ) -> tuple[Qrels, Run]:
@@ -131,7 +144,11 @@ def _opened(
     source: Any, role: str, columns: Choices | str | None
 ) -> Iterator[tuple[str, Any, str]]:
     """The source's form, what that form's reader takes, and what messages call it."""
-    if not is_path(source):
+    if isinstance(source, IOBase):
+        name = getattr(source, "name", None)
+        file = Input.of_text(name if isinstance(name, str) else f"the {role}", source.read())
+        yield _file(file, role, columns)
+    elif not is_path(source):
         yield _object(source, role, columns, f"the {role}")
     elif os.path.isdir(source):
         yield "table", open_table(source, ROLES, columns), os.fspath(source)
@@ -141,6 +158,13 @@ def _opened(
 
 
 def _file(file: Input, role: str, columns: Choices | str | None) -> tuple[str, Any, str]:
+    if _SAVED.match(file.head):
+        raise InputError(
+            f"{file.name} is a saved result, which only compare, gate and track take. "
+            f"Give the {role} itself."
+        )
+    if _COCO.match(file.head):
+        raise InputError(f"{file.name} holds boxes or masks. Score it with meanap detection.")
     if holds_table(file, ROLES, columns):
         return "table", open_table(file, ROLES, columns), file.name
     first_key = _FIRST_KEY.match(file.head)

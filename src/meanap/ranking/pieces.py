@@ -36,6 +36,9 @@ class Pieces:
             raise AttributeError(name)
         return getattr(self.whole, name)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rows, tuple(self.whole)
+
     def __iter__(self) -> Iterator[Any]:
         return iter(self.whole)
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from meanap.core.errors import UnknownKeyError, quote, sample
+from meanap.core.ids import id_text
 from meanap.core.result import ByMeasure
-from meanap.core.strings import Strings, id_text
+from meanap.core.strings import Strings
 from meanap.ranking import remarks, scoring
 from meanap.ranking.conventions import find_tool
 from meanap.ranking.findings import Findings
@@ -106,7 +107,7 @@ class RankingResult(RankingSummary):
 
     @property
     def values(self) -> Mapping[str, np.ndarray]:
-        return ByMeasure(self._values, self._values.__getitem__, self.canonical)
+        return ByMeasure(self._values, self.canonical)
 
     @property
     def per_query(self) -> Mapping[str, dict[str, float]]:
@@ -122,17 +123,18 @@ class RankingResult(RankingSummary):
         low, high = scoring.extremes(self.hits, measures, self.options, values)
         return dict(zip(names, zip(low, high, strict=True), strict=True))
 
-    @property
+    @cached_property
     def ties(self) -> Mapping[str, tuple[float, float]]:
         def ends(name: str) -> tuple[float, float]:
             low, high = (scoring.aggregate(self.measures[name], v) for v in self.extremes[name])
             return low, high
 
-        return ByMeasure(self.extremes, ends, self.canonical)
+        return ByMeasure({name: ends(name) for name in self.extremes}, self.canonical)
 
     @property
     def fingerprint(self) -> str:
-        return self.qrels.fingerprint
+        excluded = self.options.exclude
+        return self.qrels.fingerprint + ("" if excluded is None else f"-{excluded.fingerprint}")
 
     def score(self, measure: Any) -> np.ndarray:
         """Each query's value of any measure, under this result's options."""

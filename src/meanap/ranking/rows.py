@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meanap.core import _strings, lists
+from meanap.core.memory import Growing
 from meanap.core.strings import Bounds, Strings
 
 
@@ -56,33 +57,6 @@ class Block(NamedTuple):
         codes, distinct = queries.factorize()
         return cls(distinct, codes, lengths, docs, values)
 
-    @classmethod
-    def of_rows(cls, queries: Strings, docs: Strings, values: np.ndarray) -> "Block":
-        """From three columns of one length."""
-        offsets = queries.stretches()
-        return cls.of_stretches(queries.take(offsets[:-1]), np.diff(offsets), docs, values)
-
-
-class _Column:
-    """An array that is appended to. Room that is never written costs no memory."""
-
-    def __init__(self, first: np.ndarray) -> None:
-        self.array = first
-        self.size = len(first)
-
-    def extend(self, count: int, expected_growth: float) -> np.ndarray:
-        """The next `count` places, to be filled."""
-        start, self.size = self.size, self.size + count
-        if self.size >= len(self.array):
-            larger = np.empty(int(self.size * expected_growth), self.array.dtype)
-            larger[:start] = self.array[:start]
-            self.array = larger
-        return self.array[start : self.size]
-
-    @property
-    def filled(self) -> np.ndarray:
-        return self.array[: self.size]
-
 
 def gather(blocks: Iterable[Block], expected_blocks: int = 1) -> Rows:
     """Join one or more blocks, holding few at a time, and bring each query's rows together."""
@@ -90,9 +64,9 @@ def gather(blocks: Iterable[Block], expected_blocks: int = 1) -> Rows:
     first = next(blocks)
     queries, codes, lengths = [first.queries], [first.codes], [first.lengths]
     n_queries = len(first.queries)
-    offsets = _Column(first.docs.offsets)
-    data = _Column(first.docs.data[: first.docs.offsets[-1]])
-    values = _Column(first.values)
+    offsets = Growing(first.docs.offsets)
+    data = Growing(first.docs.data[: first.docs.offsets[-1]])
+    values = Growing(first.values)
     for count, block in enumerate(blocks, 2):
         growth = max(2.0, 1.25 * expected_blocks / count)
         shift = data.size - block.docs.offsets[0]
@@ -105,9 +79,9 @@ def gather(blocks: Iterable[Block], expected_blocks: int = 1) -> Rows:
         n_queries += len(block.queries)
 
     merged, distinct = Strings.concatenate(queries).factorize()
-    docs = Strings(offsets.filled, data.filled)
+    docs = Strings(offsets.rows, data.rows)
     return _group(
-        distinct, merged[np.concatenate(codes)], np.concatenate(lengths), docs, values.filled
+        distinct, merged[np.concatenate(codes)], np.concatenate(lengths), docs, values.rows
     )
 
 

@@ -12,6 +12,7 @@ from meanap.analysis.diagnoses import diagnose
 from meanap.analysis.diagnoses.ranking import splits
 from meanap.analysis.differences import PLURALS, Comparison
 from meanap.analysis.intervals import Interval, confidence_intervals
+from meanap.analysis.live import check_live
 from meanap.analysis.rankings import chosen_ap
 from meanap.core.errors import InputError
 from meanap.core.result import Evaluation, Result
@@ -28,8 +29,8 @@ class Systems:
         self.results: list[Any] = list(named.values() or (results if several else [results]))
         if not 0 < len(self.results) <= MAX_SYSTEMS:
             raise InputError(f"Give 1 to {MAX_SYSTEMS} results, not {len(self.results)}.")
-        if not all(hasattr(each, "ranked") or hasattr(each, "protocol") for each in self.results):
-            raise InputError("Charts and reports take what evaluate returns. Score the files anew.")
+        for each in self.results:
+            check_live(each, "A chart or report")
         self.evaluation = Evaluation(self.results)
         if len({*map(str, named)}) == len(self.results):
             self.evaluation.names = list(map(str, named))

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from meanap.core.errors import InputError, sample
-from meanap.core.strings import id_text
+from meanap.core.ids import id_text
 from meanap.io.files import Input, decode, is_path, open_input
 from meanap.io.names import named
 from meanap.io.tables import holds_table, is_frame, open_table

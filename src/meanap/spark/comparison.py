@@ -85,7 +85,7 @@ def _of_batch(names: list[str], kinds: list[str], batch: pa.RecordBatch) -> list
 
     def check(equal: np.ndarray, problem: str) -> None:
         if not equal.all():
-            raise different(*names, problem.format(quote(ids[equal.argmin()])))
+            raise different(names[0], names[1], problem.format(quote(ids[equal.argmin()])))
 
     check(
         first_digest.is_valid().to_numpy(False) & second_digest.is_valid().to_numpy(False),

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from io import BytesIO
 from typing import Any
 
 import pyarrow as pa
@@ -21,11 +20,6 @@ from meanap.ranking.rows import Rows
 
 # An input's columns by position; only those that are read. A text file has one, of lines.
 Cells = Mapping[int, Column]
-
-
-def as_file(name: str, text: bytes) -> Input:
-    """Text that reads as the file of that name would."""
-    return Input(name, BytesIO(text), None, 0)
 
 
 def _text(cells: Cells) -> bytes:
@@ -74,7 +68,7 @@ class DelimitedReader(Reader):
                     "is not closed in its line, and Spark splits text by lines. "
                     "Close it, or save the table as Parquet."
                 )
-        file = as_file(self.name, self.header + _text(cells))
+        file = Input.of_text(self.name, self.header + _text(cells))
         return open_delimited(file, known_names(ROLES, self.columns))
 
 
@@ -88,7 +82,7 @@ class TrecReader(Reader):
     def _rows(self, cells: Cells) -> Rows:
         if not len(cells[0]):
             return tables.NO_ROWS
-        return trec.read_rows(as_file(self.name, _text(cells)), self.layout)[0]
+        return trec.read_rows(Input.of_text(self.name, _text(cells)), self.layout)[0]
 
     def qrels(self, cells: Cells) -> Qrels:
         return Qrels.checked(self._rows(cells), self.name)

@@ -59,7 +59,7 @@ class SparkResult(RankingSummary):
             measure = self.measures[name]
             return self._tally.mean(measure, LOW), self._tally.mean(measure, HIGH)
 
-        return ByMeasure(self.plan.blank.extremes, ends, self.canonical)
+        return ByMeasure({name: ends(name) for name in self.plan.blank.extremes}, self.canonical)
 
     @cached_property
     def notes(self) -> list[str]:
@@ -84,7 +84,7 @@ class SparkResult(RankingSummary):
 
     @cached_property
     def values(self) -> Mapping[str, np.ndarray]:
-        return ByMeasure(self.measures, lambda n: self._fetched[n].to_numpy(), self.canonical)
+        return ByMeasure({n: self._fetched[n].to_numpy() for n in self.measures}, self.canonical)
 
     @cached_property
     def fingerprint(self) -> str:

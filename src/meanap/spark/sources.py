@@ -11,13 +11,13 @@ from pyspark.sql.pandas.types import to_arrow_type
 from pyspark.sql.types import IntegralType, NumericType, StringType
 
 from meanap.core.errors import InputError, quote
-from meanap.io.files import HEAD_BYTES, extension, is_path
+from meanap.io.files import HEAD_BYTES, Input, extension, is_path
 from meanap.io.layout import Layout, find_layout
 from meanap.io.names import chosen_names, known_names, no_column
 from meanap.io.tables import holds_table
 from meanap.ranking.formats import trec
 from meanap.ranking.formats.roles import OF_RUNS, ROLES, find_roles
-from meanap.spark.readers import DelimitedReader, Reader, TrecReader, as_file
+from meanap.spark.readers import DelimitedReader, Reader, TrecReader
 
 HEAD_LINES = 1000
 _BLANKS = " \t"
@@ -110,7 +110,7 @@ def _of_path(path: str, role: str, columns: Any, session: SparkSession) -> Sourc
         )
     if head.startswith(b"PAR1"):
         return _of_frame(session.read.parquet(path), path, role, columns)
-    is_table, start = holds_table(as_file(path, head), ROLES, columns), head.lstrip()
+    is_table, start = holds_table(Input.of_text(path, head), ROLES, columns), head.lstrip()
     if is_table and start.startswith(b"{"):
         return _of_frame(session.read.json(path, mode="FAILFAST"), path, role, columns)
     if start.startswith((b"{", b"[", b"PK\x03\x04")):
@@ -134,11 +134,11 @@ def _field(line: Column, separator: str, position: int) -> Column:
 def _of_trec(lines: DataFrame, head: bytes, path: str, role: str) -> Source:
     # Reading the first lines in full also refuses swapped files.
     if role == "run":
-        layouts, order = trec.RUNS, trec.read_run(as_file(path, head)).order
+        layouts, order = trec.RUNS, trec.read_run(Input.of_text(path, head)).order
     else:
-        trec.read_qrels(as_file(path, head))
+        trec.read_qrels(Input.of_text(path, head))
         layouts, order = trec.QRELS, None
-    layout = trec.layout_of(as_file(path, head), layouts)
+    layout = trec.layout_of(Input.of_text(path, head), layouts)
     key = _field(_field(sql.ltrim(sql.col("0"), sql.lit(_BLANKS)), " ", 0), "\t", 0)
     rows = _ended(lines).where((key != "\n") & ~key.startswith("#"))
     return Source(rows, TrecReader(path, [], None, 1, layout=layout, order=order), key)

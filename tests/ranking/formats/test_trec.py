@@ -95,6 +95,7 @@ def test_three_columns_of_whole_numbers(write):
         ("q Q0 b 2 0.", "5 of 6 fields"),
         ("q Q0 b 2 NaN sys", "'NaN' is not a number"),
         ("q Q0 b 2 1.5x sys", "'1.5x' is not a number"),
+        ("q Q0 b 2 1e+_6 sys", "_6' is not a number"),
         ("q Q0 b 2 1,5 sys", "decimals with a point"),
         ("q Q0 part 7 2 1.5 sys", "hold spaces"),
         ("q Q0 my long name 2 1.5 sys", "hold spaces"),

@@ -3,8 +3,8 @@
 from typing import Any
 
 from meanap.analysis.diagnoses.base import Diagnosis
+from meanap.analysis.live import check_live
 from meanap.core.errors import InputError
-from meanap.core.result import Result
 
 
 def diagnose(result: Any, measure: Any = None, *, iou: float | None = None) -> Any:
@@ -24,8 +24,7 @@ def diagnose(result: Any, measure: Any = None, *, iou: float | None = None) -> A
     >>> {cause: round(lost, 4) for cause, lost in diagnose(result).loss.items()}
     {'missed': 0.3333, 'nonrelevant': 0.25, 'unjudged': 0.0833, 'no_relevant': 0.0}
     """
-    if not isinstance(result, Result):
-        raise InputError("diagnose takes one result. Score the system with evaluate first.")
+    check_live(result, "diagnose")
     return _of_task(result, measure, iou)
 
 

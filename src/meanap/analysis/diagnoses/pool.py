@@ -1,6 +1,8 @@
 """The unjudged documents that are most worth judging."""
 
+import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,8 +11,10 @@ import numpy as np
 from meanap.analysis.diagnoses.base import highest
 from meanap.analysis.rankings import rankings_of
 from meanap.core import lists
+from meanap.core.checks import check_count
 from meanap.core.errors import InputError
 from meanap.core.table import Table, Tabular
+from meanap.io.tables import read_table
 from meanap.ranking.hits import Hits, is_relevant
 from meanap.ranking.measures.definition import Measure
 from meanap.ranking.result import RankingResult
@@ -52,15 +56,25 @@ class Pool(Tabular):
         return {"format": 1, "pool": [each._asdict() for each in self.candidates]}
 
 
+def check_blank(path: str) -> None:
+    """Refuse to write a pool over anything but an earlier one that no one has filled in."""
+    if not (os.path.isfile(path) and os.path.getsize(path)):
+        return
+    with suppress(InputError):
+        form = read_table(path, {"relevance": [], "ap_gain": []})
+        if form.arrays["relevance"].null_count == len(form):
+            return
+    raise InputError(f"{path} exists and is not a blank pool. Give --pool another name.")
+
+
 def worth_judging(result: RankingResult, hits: Hits, measure: Measure, size: int) -> Pool:
     """Gains fall down each list, so the best documents lie in the queries with the best first."""
-    if not isinstance(size, int | np.integer) or size < 1:
-        raise InputError(f"A pool cannot hold {size} documents. Give a whole number, 1 or more.")
+    check_count("The size of a pool", size)
     arguments = measure.arguments(result.options.rel)
     k, rel = arguments["k"], arguments["rel"]
     offsets, gains = _gains(hits, k, rel, 1)
     queries = np.sort(highest(lists.sums(gains, offsets), size))
-    offsets, gains = _gains(hits.of_queries(queries), k, rel, min(size, 1 << 40))
+    offsets, gains = _gains(hits.of_queries(queries), k, rel, size)
     best = highest(gains, size)
     owner, rank = lists.owners(offsets)[best], lists.positions(offsets)[best]
     rankings = rankings_of(result, queries, measure)

@@ -1,6 +1,6 @@
 """Splits 1 - MAP exactly by cause, and says whether to fix retrieval or ranking."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from meanap.analysis.diagnoses.pool import Pool, worth_judging
 from meanap.analysis.rankings import ORDERLESS, chosen_ap, is_judged_only
 from meanap.core import lists
 from meanap.core.errors import InputError, plural, quote
-from meanap.core.result import ByMeasure, defined
+from meanap.core.result import defined
 from meanap.core.table import Cell, Table, show
 from meanap.ranking import scoring, ties
 from meanap.ranking.hits import Hits, is_relevant
@@ -87,13 +87,9 @@ class RankingDiagnosis(Diagnosis):
         return scoring.aggregate(self.measure, values)
 
     @cached_property
-    def per_query(self) -> ByMeasure[dict[str, float]]:
+    def per_query(self) -> Mapping[str, dict[str, float]]:
         """For each cause, the AP that each query loses to it."""
-
-        def named(cause: str) -> dict[str, float]:
-            return dict(zip(self.result.ids, self.losses[cause].tolist(), strict=True))
-
-        return ByMeasure(self.losses, named, str)
+        return self.result.by_id(self.losses)
 
     @cached_property
     def groups(self) -> dict[str, dict[str, dict[str, float]]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from meanap.analysis.explanations.working import Explanation
+from meanap.analysis.live import check_live
 from meanap.core.errors import InputError
 from meanap.core.result import Result
 
@@ -36,6 +37,8 @@ def explain(
         raise InputError("Give either a result with a query or class, or ranks=, but not both.")
     if ranks is None and (not isinstance(result, Result) or key is None):
         raise InputError("Give a result and a query or class, as in explain(result, 'q1').")
+    if ranks is None:
+        check_live(result, "explain")
     if n_relevant is not None and ranks is None:
         raise InputError("n_relevant goes with ranks=. A result has its own judgments.")
     several = isinstance(key, Iterable) and not isinstance(key, str | bytes)

@@ -2,9 +2,8 @@
 
 from typing import Any
 
+from meanap.analysis.live import check_live
 from meanap.analysis.reconciliation.gaps import Reconciliation, Target
-from meanap.core.errors import InputError
-from meanap.core.result import Result
 
 
 def reconcile(result: Any, value: float | str | None = None, measure: Any = None) -> Reconciliation:
@@ -22,8 +21,7 @@ def reconcile(result: Any, value: float | str | None = None, measure: Any = None
     >>> match.tools[0], match.differences
     ('spark', ['norm=min: AP divides by min(R, k) (+0.2500)'])
     """
-    if not isinstance(result, Result):
-        raise InputError("reconcile takes one result. Score the system with evaluate first.")
+    check_live(result, "reconcile")
     target = None if value is None else Target.of(value)
     if result.task == "detection":
         from meanap.analysis.reconciliation.detection import DetectionScorer

@@ -17,8 +17,9 @@ from meanap.cli.output import emit, format_flag
 @format_flag
 @detection_flags
 def command(files: list[str], measures: list[str], format: str, **options: Any) -> None:
-    """Test whether detectors differ from a baseline, by resampling the images.
+    """Test whether detectors differ from a baseline.
 
+    It resamples the images.
     A result that `eval --save` wrote can stand for any detector; if all are saved, leave out TRUTH.
 
     \b

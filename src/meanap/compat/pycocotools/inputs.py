@@ -14,9 +14,10 @@ import numpy as np
 from meanap.compat.pycocotools.coco import annotations_in, in_images, listed, source_of
 from meanap.compat.pycocotools.sources import Results, TruthFile, image_sizes
 from meanap.core.errors import InputError, quote
+from meanap.core.ids import as_text, as_texts
 from meanap.detection.data import Classes, Detections, Images, Shapes, Truth
 from meanap.detection.formats.coco import BATCH, in_batches
-from meanap.detection.formats.columns import Ids, id_text, id_texts, with_areas
+from meanap.detection.formats.columns import Ids, with_areas
 from meanap.detection.formats.records import Records, read_shapes
 
 
@@ -122,7 +123,7 @@ class Chooser:
 
     def _warn_of_unknown(self, classes: Ids) -> None:
         if others := set(classes.names) - self.classes.keys():
-            others -= {id_text(category["id"]) for category in listed(self.dataset, "categories")}
+            others -= {as_text(category["id"]) for category in listed(self.dataset, "categories")}
         if others:
             warnings.warn(
                 f"Results of the category {quote(min(others))}, which the truth does not have, "
@@ -132,7 +133,7 @@ class Chooser:
 
 
 def _positions(ids: Iterable[Any]) -> dict[str, int]:
-    distinct = dict.fromkeys(id_texts(ids))
+    distinct = dict.fromkeys(as_texts(ids))
     return dict(zip(distinct, range(len(distinct)), strict=True))
 
 

@@ -1,6 +1,5 @@
 """Annotations in the form they came in, which a `COCO` keeps until someone asks for dicts."""
 
-import io
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -39,7 +38,7 @@ class JsonFile:
             return cls(file.name, file.read())
 
     def open(self) -> Input:
-        return Input(self.name, io.BytesIO(self.data), len(self.data), 0)
+        return Input.of_text(self.name, self.data)
 
     def decoded(self) -> Any:
         return json.loads(bytes(self.data))

@@ -9,9 +9,10 @@ import numpy as np
 
 from meanap.core import lists
 from meanap.core.errors import InputError, quote, sample
+from meanap.core.ids import as_texts
 from meanap.detection.data import Shapes, Truth
 from meanap.detection.formats import columns
-from meanap.detection.formats.columns import Found, Ids, id_texts
+from meanap.detection.formats.columns import Found, Ids
 from meanap.detection.masks import Masks
 from meanap.io.tensors import to_numpy
 
@@ -43,7 +44,7 @@ def given_ids(*sides: Sequence[Mapping]) -> list[str] | None:
 def _texts(value: Any) -> list[str]:
     if value is None or isinstance(value, int | str):
         return [] if value is None else [str(value)]
-    return id_texts(to_numpy(value).ravel().tolist())
+    return as_texts(to_numpy(value).ravel().tolist())
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from meanap.core.errors import InputError, quote
+from meanap.core.ids import as_text, as_texts
+from meanap.core.memory import Growing
 from meanap.detection.data import Classes, Federation, Images, Shapes, Truth, stem
 from meanap.detection.formats import columns
 from meanap.detection.formats._records import Coder
-from meanap.detection.formats.columns import Found, Ids, Where, fault, id_text, id_texts
-from meanap.detection.formats.records import Growing, Records, ShapeReader, read_shapes
+from meanap.detection.formats.columns import Found, Ids, Where, fault
+from meanap.detection.formats.records import Records, ShapeReader, read_shapes
 
 BATCH = 512
 
@@ -39,7 +41,7 @@ def read_truth(dataset: Any, name: str, sizes: Mapping[str, tuple[float, float]]
     images = _images(image_records, sizes, declared=bool(listed_images))
     keys, records = _distinct(class_records, "name")
     names = [
-        id_text(key if n is None else n)
+        as_text(key if n is None else n)
         for key, n in zip(keys, records.values("name"), strict=True)
     ]
     classes = columns.sorted_classes(keys, names, declared=bool(listed_classes))
@@ -120,11 +122,11 @@ def _federation(
         for row, (image, labels) in enumerate(listed):
             if not isinstance(labels, list | tuple | None):
                 raise fault(image_records.where, row, f"its {name} must be a list.")
-            known = (classes.by_id.get(id_text(label)) for label in labels or ())
-            pairs += [(images.by_id[id_text(image)], k) for k in known if k is not None]
+            known = (classes.by_id.get(as_text(label)) for label in labels or ())
+            pairs += [(images.by_id[as_text(image)], k) for k in known if k is not None]
         return np.array(pairs, np.int64).reshape(-1, 2)
 
-    ids = map(id_text, class_records.values("id"))
+    ids = map(as_text, class_records.values("id"))
     letters = dict(zip(ids, class_records.values("frequency"), strict=True))
     frequencies = [str(letters[key]) for key in classes.ids]
     return Federation(cells("neg_category_ids"), cells("not_exhaustive_category_ids"), frequencies)
@@ -154,7 +156,11 @@ def read_detections(
     reader, count = ShapeReader(kind, where, sized_by_box=sized_by_box), 0
     image_ids, class_ids = Coder(), Coder()
     stems: dict[int, str] = {}
-    images, classes, scores = Growing(dtype=np.int32), Growing(dtype=np.int32), Growing()
+    images, classes, scores = (
+        Growing.empty(dtype=np.int32),
+        Growing.empty(dtype=np.int32),
+        Growing.empty(),
+    )
     for batch in batches:
         records, image = Records(batch, where, count), images.extend(len(batch))
         records.fill_codes("image_id", image_ids, image)
@@ -167,8 +173,8 @@ def read_detections(
         count += len(batch)
     note = f"The detections have no bbox, so their extent is scored. See --kind {reader.source}."
     return Found(
-        Ids(images.rows, id_texts(image_ids.known)),
-        Ids(classes.rows, id_texts(class_ids.known)),
+        Ids(images.rows, as_texts(image_ids.known)),
+        Ids(classes.rows, as_texts(class_ids.known)),
         scores.rows,
         reader.shapes,
         where,
@@ -187,7 +193,7 @@ def read_detection_dataset(dataset: Any, name: str, kind: str) -> Found:
 
     def described(key: str, field: str, used: Ids) -> list[str] | None:
         records = Records(_listed(dataset, key, name) or [], partial(place, name, key))
-        given = dict(zip(map(id_text, records.values("id")), records.values(field), strict=True))
+        given = dict(zip(map(as_text, records.values("id")), records.values(field), strict=True))
         return (
             [str(given[each]) for each in used.names] if all(map(given.get, used.names)) else None
         )

@@ -1,12 +1,13 @@
 """What every format is read into, and the checks that all share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from meanap.core.errors import InputError, check_choice
+from meanap.core.ids import as_texts
 from meanap.detection.data import Classes, Images, Shapes, ascending
 from meanap.detection.formats import _records
 from meanap.detection.masks import MaskError, Masks
@@ -25,22 +26,6 @@ def fault(where: Where, index: Any, problem: str) -> InputError:
     return InputError(f"{where(int(index))}: {problem}")
 
 
-def id_text(value: Any) -> str:
-    """An id as text, so that 7, 7.0 and "7" are one.
-
-    >>> id_text(np.float32(7)), id_text("007")
-    ('7', '007')
-    """
-    if hasattr(value, "item"):
-        value = value.item()
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def id_texts(values: Iterable[Any]) -> list[str]:
-    """Many ids as text."""
-    return [str(value) if type(value) in (int, str) else id_text(value) for value in values]
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class Ids:
     """A column of ids: row `i` has `names[codes[i]]`."""
@@ -54,13 +39,13 @@ class Ids:
         done = coder.walk_column(np.asarray(column, np.float64), codes)
         if done < len(column):
             raise fault(where, done, f"its {what} is NaN. Correct or remove it.")
-        return cls(codes, id_texts(coder.known))
+        return cls(codes, as_texts(coder.known))
 
     @classmethod
     def of_values(cls, values: Sequence[Any]) -> "Ids":
         known: dict[Any, int] = {}
         codes = np.array([known.setdefault(value, len(known)) for value in values], np.int32)
-        return cls(codes, id_texts(known))
+        return cls(codes, as_texts(known))
 
     def lookup(self, indices: Sequence[int]) -> np.ndarray:
         """Per row, the index that is given for its name."""

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from meanap.core.errors import InputError
+from meanap.core.memory import keep_heap
 from meanap.io.files import Input, decode, not_text
 
 SLICE_BYTES = 1 << 16
@@ -80,10 +80,7 @@ def holds_list(file: Input) -> bool:
 def read_dataset(file: Input) -> Any:
     """A whole file, whose masks and keypoints stay raw until they are asked for."""
     if (file.size or 0) > LARGE_FILE:
-        # After the first block, glibc serves the second from its heap, which NumPy asks to have
-        # backed by huge pages. What is allocated there next is spared thousands of page faults.
-        for _ in range(2):
-            np.empty(31 << 20, np.uint8)
+        keep_heap()
     content = _decode(file.read(), file.name, [_Dataset])
     return msgspec.structs.asdict(content) if isinstance(content, _Dataset) else content
 

@@ -115,11 +115,10 @@ def _split(paths: Sequence[Path], texts: list[str]) -> Lines:
 
     def place(field: int) -> str:
         line = np.searchsorted(offsets, field, "right") - 1
-        return f"{paths[files[line]].name}, line {line_numbers[line]}"
+        return f"{paths[files[line]]}, line {line_numbers[line]}"
 
     column = {"number": pa.chunked_array([flat.filter(numeric)])}
-    folder = str(paths[0].parent) if paths else ""
-    numbers = Columns(folder, {"number": "the numbers"}, column, place, True).numbers("number")
+    numbers = Columns("", {"number": ""}, column, place, True).numbers("number")
     return Lines(
         paths,
         files,

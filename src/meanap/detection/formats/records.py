@@ -8,14 +8,13 @@ import numpy as np
 
 from meanap.core import lists
 from meanap.core.errors import InputError, quote
+from meanap.core.ids import as_texts
+from meanap.core.memory import Growing
 from meanap.detection.data import Shapes
 from meanap.detection.formats import _records, columns
-from meanap.detection.formats.columns import Ids, Where, fault, id_texts
+from meanap.detection.formats.columns import Ids, Where, fault
 from meanap.detection.masks import Masks
 from meanap.io.tensors import to_numpy
-
-GROWTH = 4
-RESERVED_BYTES = 1 << 25
 
 _WANTED = {
     "bbox": "four numbers: left, top, width and height",
@@ -65,7 +64,7 @@ class Records:
     def ids(self, name: str) -> Ids:
         coder, codes = _records.Coder(), np.empty(len(self.items), np.int32)
         self.fill_codes(name, coder, codes)
-        return Ids(codes, id_texts(coder.known))
+        return Ids(codes, as_texts(coder.known))
 
     def fill_numbers(self, name: str, out: np.ndarray) -> None:
         self.check(_records.numbers(self.items, name, True, out), name)
@@ -90,29 +89,6 @@ class Records:
         )
 
 
-class Growing:
-    """A column that is filled a batch at a time. Spare room costs no memory until it is used."""
-
-    def __init__(self, *shape: int, dtype: type = np.float64) -> None:
-        self._array: np.ndarray = np.empty((0, *shape), dtype)
-        self._used = 0
-
-    def extend(self, count: int) -> np.ndarray:
-        """New rows, to be filled."""
-        start, self._used = self._used, self._used + count
-        if self._used > len(self._array):
-            old = self._array
-            ample = max(GROWTH * start, RESERVED_BYTES // old.strides[0]) if start else 0
-            capacity = max(self._used, ample)
-            self._array = np.empty((capacity, *old.shape[1:]), old.dtype)
-            self._array[:start] = old[:start]
-        return self._array[start : self._used]
-
-    @property
-    def rows(self) -> np.ndarray:
-        return self._array[: self._used]
-
-
 class ShapeReader:
     """Collects the shapes of records that come in batches.
 
@@ -125,11 +101,11 @@ class ShapeReader:
         self.where = where
         self._boxed = kind != "mask" or sized_by_box
         self._started = False
-        self._boxes, self._keypoints = Growing(4), Growing(3)
+        self._boxes, self._keypoints = Growing.empty(4), Growing.empty(3)
         # Per mask: height, width, the characters of its string, and its rings or -1.
-        self._outlines = Growing(4)
-        self._text = Growing(dtype=np.uint8)
-        self._ring_lengths, self._coordinates = Growing(dtype=np.int64), Growing()
+        self._outlines = Growing.empty(4)
+        self._text = Growing.empty(dtype=np.uint8)
+        self._ring_lengths, self._coordinates = Growing.empty(dtype=np.int64), Growing.empty()
 
     def add(self, records: Records) -> None:
         if not records.items:
@@ -150,7 +126,7 @@ class ShapeReader:
             self.source = next((kind for kind, name in others if records.has(name)), "box")
         if self.source == "keypoints":
             first = Records(records.items[:1], records.where).flat("keypoints")[0]["keypoints"]
-            self._keypoints = Growing(
+            self._keypoints = Growing.empty(
                 3 * max(len(first) // 3 if isinstance(first, Sized) else 0, 1)
             )
         self._boxed = self.source == "box" or (self._boxed and records.has("bbox"))

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from meanap.core.errors import InputError, quote
+from meanap.core.ids import as_text
 from meanap.detection.data import stem
-from meanap.detection.formats.columns import id_text
 from meanap.io.files import extension, is_path, open_input
 
 SIZE_COLUMNS = {
@@ -61,7 +61,7 @@ class ClassMap:
             raise InputError("class_map is coco80, a file, a list of names, or a dict.")
         self.complete = not isinstance(source, Mapping)
         pairs = source.items() if isinstance(source, Mapping) else enumerate(source)
-        self.targets = {id_text(key): id_text(value) for key, value in pairs}
+        self.targets = {as_text(key): as_text(value) for key, value in pairs}
 
     def __call__(self, key: str) -> str | None:
         return self.targets.get(key, None if self.complete else key)

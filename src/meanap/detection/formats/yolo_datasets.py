@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from meanap.core.errors import InputError, quote, sample
-from meanap.detection.formats.columns import id_text
+from meanap.core.ids import as_text
 from meanap.detection.formats.lines import CLASS_LISTS, files_in, read_text
 
 IMAGE_EXTENSIONS = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".mpo", ".avif")
@@ -61,7 +61,7 @@ def _names(content: dict, path: Path) -> dict[str, str]:
     names = dict(enumerate(names)) if isinstance(names, list) else names
     if not isinstance(names, dict) or any(isinstance(n, list | dict) for n in names.values()):
         raise InputError(f"{path}: names must list the classes, such as [cat, dog].")
-    return {id_text(number): str(name) for number, name in names.items()}
+    return {as_text(number): str(name) for number, name in names.items()}
 
 
 def of_folder(folder: Path, labels: list[Path], sizes: Sizes) -> Dataset:

@@ -10,7 +10,8 @@ import numpy as np
 
 from meanap.core import lists, threads
 from meanap.core.errors import InputError, quote
-from meanap.core.strings import Strings, id_text, survey
+from meanap.core.ids import id_text
+from meanap.core.strings import Strings, survey
 from meanap.io.files import Input, decode_json
 from meanap.ranking.inputs import Qrels, Run
 from meanap.ranking.rows import Block, Rows, gather

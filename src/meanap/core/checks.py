@@ -1,4 +1,4 @@
-"""Checks on the numbers that steer learning."""
+"""Checks on the numbers that users give as options."""
 
 import math
 from numbers import Integral, Real
@@ -12,8 +12,9 @@ def check_number(
 ) -> None:
     """Refuse what is not a finite number past the bound."""
     if not (isinstance(value, Real) and math.isfinite(value) and at_least <= float(value) > above):
-        bound = f"above {above}" if above > at_least else f"of {at_least} or more"
-        raise InputError(f"{name} cannot be {quote(value)}. Give a number {bound}.")
+        bound = f" above {above}" if above > at_least else f" of {at_least} or more"
+        bound *= max(above, at_least) > -math.inf
+        raise InputError(f"{name} cannot be {quote(value)}. Give a number{bound}.")
 
 
 def check_count(name: str, value: Any, at_least: int = 1, at_most: int = 2**31 - 1) -> None:
