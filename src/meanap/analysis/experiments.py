@@ -13,6 +13,7 @@ from meanap.analysis.differences import LEAST_WANTED, WANTED, Comparison, Differ
 from meanap.analysis.statistics import clustered_mean, holm, welch
 from meanap.core.checks import check_number
 from meanap.core.errors import InputError, quote, sample
+from meanap.core.ids import folded
 from meanap.core.table import Table
 from meanap.ranking.measures.names import parse_measures
 from meanap.ranking.options import Options
@@ -185,13 +186,13 @@ def _differences(
 
 def _baseline_index(arms: Sequence[str], baseline: Any) -> int:
     wanted = CONTROL if baseline is None else str(baseline)
-    folded = [name.casefold() for name in arms]
-    if wanted.casefold() not in folded:
+    names = list(map(folded, arms))
+    if folded(wanted) not in names:
         raise InputError(
             f"The log has no arm {quote(wanted)}, only {sample(arms, 10)}. "
             "Say which is the baseline with --baseline (baseline=)."
         )
-    return folded.index(wanted.casefold())
+    return names.index(folded(wanted))
 
 
 def _shares(split: Any, arms: Sequence[str]) -> list[float]:
@@ -202,8 +203,8 @@ def _shares(split: Any, arms: Sequence[str]) -> list[float]:
         if all("=" in part for part in given):
             given = dict(part.rsplit("=", 1) for part in given)
     if isinstance(given, Mapping):
-        by_name = {str(name).strip().casefold(): share for name, share in given.items()}
-        given = [by_name.pop(arm.casefold(), math.nan) for arm in arms] + list(by_name)
+        by_name = {folded(str(name)): share for name, share in given.items()}
+        given = [by_name.pop(folded(arm), math.nan) for arm in arms] + list(by_name)
     try:
         shares = np.ravel(np.array(given, float))
     except (TypeError, ValueError):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from meanap.core.errors import InputError, plural, quote, sample
+from meanap.core.ids import folded
 from meanap.core.strings import Strings
 from meanap.io.columns import Columns
 from meanap.io.names import no_column, plain
@@ -117,9 +118,7 @@ def _assignment(table: Columns, arm: _Coded, user: _Coded) -> tuple[list[str], n
             f"Check that {quote(table.names['arm'])} is the right column."
         )
     spelt = arm.ids.tolist()
-    _, first, merged = np.unique(
-        [name.casefold() for name in spelt], return_index=True, return_inverse=True
-    )
+    _, first, merged = np.unique(list(map(folded, spelt)), return_index=True, return_inverse=True)
     arms, codes = [spelt[index] for index in first], merged[arm.codes]
     if len(arms) < 2:
         raise InputError(f"{table.source} has only the arm {sample(arms)}. A test needs two.")

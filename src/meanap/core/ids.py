@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from numbers import Real
 from typing import Any
+from unicodedata import normalize
 
 from meanap.core.errors import InputError, quote
 
@@ -34,3 +35,12 @@ def id_text(value: Any) -> str:
     if several or value is None or isinstance(value, bool) or value != value:
         raise InputError(f"{quote(value)} cannot be an id. Use text or a whole number.")
     return as_text(value)
+
+
+def folded(name: str) -> str:
+    """What a name has in common with its other spellings: letter case, spaces and Unicode forms.
+
+    >>> folded(" Traffic\N{NO-BREAK SPACE}light")
+    'traffic light'
+    """
+    return " ".join(normalize("NFKC", name).casefold().split())

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from meanap.core.errors import InputError, check_choice, plural, quote, sample
+from meanap.core.ids import folded
 from meanap.detection.data import Classes, Detections, Images, Truth, is_integer, stem
 from meanap.detection.formats import columns
 from meanap.detection.formats.columns import Found, Ids, fault
@@ -139,12 +140,12 @@ def _class_keys(found: Found, classes: Classes, mapped: ClassMap, offset: int) -
         return [marker + name if i is None else classes.ids[i] for i, name in pairs]
     if all(key is None or is_integer(key) for key in set(keys) - classes.by_id.keys()):
         return keys
-    folded = {name.casefold(): key for key, name in zip(classes.ids, classes.names, strict=True)}
+    alike = {folded(name): key for key, name in zip(classes.ids, classes.names, strict=True)}
     exact = dict(zip(classes.names, classes.ids, strict=True))
     return [
         key
         if key is None or key in classes.by_id or is_integer(key)
-        else exact.get(key) or folded.get(key.casefold(), key)
+        else exact.get(key) or alike.get(folded(key), key)
         for key in keys
     ]
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from meanap.core.errors import InputError, quote, sample, suggestion
-from meanap.core.ids import as_text
+from meanap.core.ids import as_text, folded
 from meanap.detection.align import align
 from meanap.detection.conventions import find_tool
 from meanap.detection.data import Classes, Truth
@@ -125,13 +125,11 @@ def evaluate(
 def choose_classes(wanted: str | Sequence[Any], classes: Classes) -> np.ndarray:
     """The rising indices of classes given by name or id. A number means an id."""
     keys = [key.strip() for key in wanted.split(",")] if isinstance(wanted, str) else list(wanted)
-    folded = {name.casefold(): index for name, index in classes.by_name.items()}
+    alike = {folded(name): index for name, index in classes.by_name.items()}
     indices = set()
     for key in keys:
         text = as_text(key)
-        named = (
-            classes.by_name.get(text, folded.get(text.casefold())) if isinstance(key, str) else None
-        )
+        named = classes.by_name.get(text, alike.get(folded(text))) if isinstance(key, str) else None
         if (index := classes.by_id.get(text) if named is None else named) is None:
             raise InputError(
                 f"There is no class {quote(text)} among {sample(classes.names, 10)}."

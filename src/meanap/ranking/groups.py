@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 
 from meanap.core import lists
 from meanap.core.errors import InputError, quote, sample
+from meanap.core.ids import folded
 from meanap.core.result import ByMeasure, Evaluation, defined
 from meanap.core.strings import Strings
 from meanap.core.table import Table
@@ -145,7 +145,7 @@ def read_attributes(
 def _one_spelling(values: Strings) -> Strings:
     """Values that differ only in letter case or Unicode form, each as it is most often written."""
     codes, distinct = values.factorize()
-    keys = [normalize("NFKC", value).casefold() for value in distinct]
+    keys = list(map(folded, distinct))
     usual = {keys[code]: code for code in np.argsort(np.bincount(codes), kind="stable")}
     return distinct.take(np.array([usual[key] for key in keys], np.int64)[codes])
 

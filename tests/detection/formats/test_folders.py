@@ -207,3 +207,10 @@ def test_bad_files_name_the_place(scene, write, name, content, words):
     write(name, content)
     with pytest.raises(InputError, match=words):
         evaluate(scene / "voc", scene / "found")
+
+
+@pytest.mark.parametrize("name", ["Café cat", "cafe\u0301 cat", "café\xa0cat"])
+def test_a_class_is_found_under_any_spelling(name):
+    truth = [{"image_id": 1, "category_id": "café cat", "bbox": [0, 0, 5, 5]}]
+    found = [truth[0] | {"category_id": name, "score": 1}]
+    assert evaluate(truth, found, classes=[name]).per_class["AP"] == {"café cat": 1}

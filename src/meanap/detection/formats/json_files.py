@@ -120,7 +120,9 @@ def _decode(data: bytes, name: str, shapes: Sequence[Any], *, whole: bool = True
         raise InputError(f"{name} is nested too deeply to be read.") from None
     except json.JSONDecodeError as error:
         if not data.strip():
-            raise InputError(f"{name} is empty. Write [] for no detections.") from None
+            raise InputError(
+                f"{name} is empty. Check that it was saved whole; no detections are []."
+            ) from None
         near = error.doc[max(error.pos - 30, 0) : error.pos + 10]
         line = f"line {error.lineno}, " if whole else ""
         raise InputError(

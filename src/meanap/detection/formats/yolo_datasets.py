@@ -61,7 +61,9 @@ def _names(content: dict, path: Path) -> dict[str, str]:
     names = dict(enumerate(names)) if isinstance(names, list) else names
     if not isinstance(names, dict) or any(isinstance(n, list | dict) for n in names.values()):
         raise InputError(f"{path}: names must list the classes, such as [cat, dog].")
-    return {as_text(number): str(name) for number, name in names.items()}
+    return {
+        as_text(number): str(number if name is None else name) for number, name in names.items()
+    }
 
 
 def of_folder(folder: Path, labels: list[Path], sizes: Sizes) -> Dataset:
