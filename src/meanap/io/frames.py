@@ -63,6 +63,8 @@ def _column(values: Any) -> Column:
 def _reading_parquet(name: str) -> Iterator[None]:
     try:
         yield
+    except MemoryError:
+        raise
     except (pa.ArrowException, OSError) as error:
         raise InputError(
             f"Cannot read {name} as Parquet: {quote(error, 200)}. "

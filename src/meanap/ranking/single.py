@@ -10,7 +10,7 @@ from meanap.ranking.hits import Hits
 from meanap.ranking.measures.definition import at_least_zero
 from meanap.ranking.measures.names import parse_measure
 
-MAX_RELEVANT = 1 << 28
+MAX_RELEVANT = 10_000_000
 
 
 def average_precision(
