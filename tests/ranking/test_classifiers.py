@@ -37,7 +37,8 @@ def test_equals_scikit_learn(seed, task, average, weighted, dtype):
     labels = rng.permutation(n) % k if task == "multi-class" else rng.random(scores.shape) < 0.2
     weights = np.append(rng.random(n - 1) * rng.integers(0, 3, n - 1), 1) if weighted else None
     options = {"average": average, "sample_weight": weights}
-    expected = average_precision_score(labels, scores, **options)
+    # Some releases of scikit-learn compute in the precision of the scores.
+    expected = average_precision_score(labels, scores.astype(np.float64), **options)
     assert ap(labels, scores, **options) == pytest.approx(expected, abs=1e-12)
 
 
