@@ -14,7 +14,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 CACHE = Path(os.environ.get("MEANAP_BENCH_CACHE", HERE / ".cache"))
 MAX_REPEATS = 7
-SECONDS_FOR_REPEATS = 3.0
+SECONDS_FOR_REPEATS = 10.0
 
 
 class Unavailable(Exception):

@@ -40,3 +40,11 @@ def test_before_last(texts, separator):
 @given(st.lists(st.integers(-(2**63), 2**63 - 1)))
 def test_integers(integers):
     assert Strings.of_integers(np.array(integers, np.int64)).tolist() == list(map(str, integers))
+
+
+def test_integers_around_each_power_of_ten():
+    edges = [
+        sign * (10**power + step) for power in range(19) for step in (-1, 0) for sign in (1, -1)
+    ]
+    assert Strings.of_integers(np.array(edges)).tolist() == list(map(str, edges))
+    assert Strings.of(edges).tolist() == list(map(str, edges))

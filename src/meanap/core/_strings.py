@@ -11,6 +11,19 @@ from cython.cimports.libc.math import NAN
 from cython.cimports.libc.string import memcmp, memcpy
 
 LONGEST_INTEGER = cython.declare(cython.Py_ssize_t, 20)
+FOUR_DIGITS = cython.declare(cython.uchar[40_004])
+
+
+def _tabulate_digits() -> None:
+    number: cython.int
+    for number in range(10_000):
+        FOUR_DIGITS[4 * number] = ord("0") + number // 1000
+        FOUR_DIGITS[4 * number + 1] = ord("0") + number // 100 % 10
+        FOUR_DIGITS[4 * number + 2] = ord("0") + number // 10 % 10
+        FOUR_DIGITS[4 * number + 3] = ord("0") + number % 10
+
+
+_tabulate_digits()
 
 
 @cython.cfunc
@@ -36,20 +49,24 @@ def copy(
 @cython.nogil
 @cython.exceptval(check=False)
 def write_integer(target: cython.p_uchar, value: cython.longlong) -> cython.Py_ssize_t:
-    """Write the decimal digits and give their number, any minus sign included."""
+    """Write the digits and any minus sign, and give their number. It may write 3 bytes more."""
     rest: cython.ulonglong = value
     if value < 0:
         target[0] = ord("-")
         rest = 0 - rest
-    size: cython.Py_ssize_t = 1 + (value < 0)
-    bound: cython.ulonglong = 10
-    while rest >= bound:
-        size += 1
-        bound *= 10
-    digit: cython.Py_ssize_t
-    for digit in range(size - 1, (value < 0) - 1, -1):
-        target[digit] = ord("0") + rest % 10
-        rest //= 10
+    leading: cython.ulonglong = rest
+    size: cython.Py_ssize_t = value < 0
+    while leading >= 10_000:
+        leading //= 10_000
+        size += 4
+    n_leading: cython.Py_ssize_t = 1 + (leading >= 10) + (leading >= 100) + (leading >= 1000)
+    memcpy(target + (value < 0), cython.address(FOUR_DIGITS[4 * leading + 4 - n_leading]), 4)
+    size += n_leading
+    at: cython.Py_ssize_t = size
+    while rest >= 10_000:
+        at -= 4
+        memcpy(target + at, cython.address(FOUR_DIGITS[4 * (rest % 10_000)]), 4)
+        rest //= 10_000
     return size
 
 

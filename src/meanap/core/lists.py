@@ -14,13 +14,18 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     array([0, 2, 2, 3])
     """
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.asarray(lengths).cumsum(out=offsets[1:])
     return offsets
+
+
+def lengths_of(offsets: np.ndarray) -> np.ndarray:
+    """The length of each list; on a few lists, many times quicker than `np.diff`."""
+    return offsets[1:] - offsets[:-1]
 
 
 def spread(per_list: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Each list's value, once for each of its items."""
-    return np.repeat(per_list, np.diff(offsets))
+    return np.asarray(per_list).repeat(lengths_of(offsets))
 
 
 def owners(offsets: np.ndarray) -> np.ndarray:

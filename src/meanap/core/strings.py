@@ -47,7 +47,7 @@ class Strings:
         integers = np.ascontiguousarray(integers, np.int64)
         widest = max(len(str(integers.min(initial=0))), len(str(integers.max(initial=0))))
         offsets = np.empty(len(integers) + 1, np.int64)
-        data = np.empty(len(integers) * widest, np.uint8)
+        data = np.empty(len(integers) * widest + 3, np.uint8)
         _strings.from_integers(integers, offsets, data)
         return cls(offsets, data[: offsets[-1]])
 

@@ -34,10 +34,9 @@ def stream(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """
     items = iter(items)
     first = list(islice(items, 2))
-    threads = thread_count() if len(first) > 1 else 1
     if len(first) > 1:
         keep_heap()
-    if threads == 1:
+    if len(first) < 2 or (threads := thread_count()) == 1:
         yield from map(function, chain(first, items))
         return
 

@@ -50,7 +50,9 @@ def trimmed(column: Column) -> Column:
     """Text as typed into a cell: without its padding, and missing if nothing else is there."""
 
     def trim(chunk: pa.Array) -> pa.Array:
-        chunk = pc.utf8_trim_whitespace(chunk)
+        text = np.frombuffer(chunk.buffers()[2] or b"", np.int8)
+        # As signed bytes, spaces, control characters and all that is not ASCII lie lowest.
+        chunk = pc.utf8_trim_whitespace(chunk) if text.min(initial=127) <= ord(" ") else chunk
         filled = pc.binary_length(chunk).cast(pa.bool_())
         return pc.if_else(filled, chunk, None) if filled.false_count else chunk
 
@@ -259,7 +261,7 @@ class Columns:
 
     def _cast(self, role: str, column: Column, kind: pa.DataType, problem: str) -> Column:
         try:
-            return column.cast(kind)
+            return per_chunk(lambda chunk: chunk.cast(kind), column)
         except pa.ArrowInvalid:
             first, stop = 0, len(column)
         # Arrow does not say which row it refused: halve the rows until one is left.

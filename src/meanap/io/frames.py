@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice, product
 from typing import Any
 
 import pyarrow as pa
@@ -94,11 +95,13 @@ def open_parquet(file: Input) -> Sheet:
             and column.total_uncompressed_size < column.num_values
         ]
 
-        def read(group: int) -> pa.Table:
+        def read(part: tuple[str, int]) -> pa.Table:
             reader = opened(metadata=about, read_dictionary=coded)
-            return reader.read_row_group(group, columns, use_threads=False)
+            return reader.read_row_group(part[1], [part[0]], use_threads=False)
 
-        return pa.concat_tables(parallel(read, range(about.num_row_groups)))
+        n_groups = about.num_row_groups
+        parts = iter(parallel(read, product(columns, range(n_groups))))
+        return pa.table({c: pa.concat_tables(list(islice(parts, n_groups)))[c] for c in columns})
 
     with _reading_parquet(file.name):
         parquet = opened()

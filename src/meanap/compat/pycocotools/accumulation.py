@@ -44,7 +44,7 @@ def _tables(matches: Matches, size: int, levels: np.ndarray) -> tuple[np.ndarray
     """Precision, highest recall and score by threshold, any level of recall, and class."""
     curves, shape = matches.curves(size), (matches.n_classes, matches.n_thresholds)
     n_objects = curves.n_relevant.reshape(shape)[:, 0]
-    n_hits = np.diff(curves.offsets).reshape(shape).T
+    n_hits = lists.lengths_of(curves.offsets).reshape(shape).T
     # pycocotools adds this to what it divides by, which shows in the last bit of 1 / 1.
     precision = replace(curves, seen=curves.seen + np.spacing(1)).precision_at(levels)
     tables = (
@@ -152,7 +152,7 @@ def _of_dicts(cells: np.ndarray, entries: list[dict]) -> _Part:
         matched[:, start : start + len(entry["dtIds"])] |= (takers == entry["dtIds"]) & (
             takers != 0
         )
-    n_objects = np.diff(lists.kept(~joined("gtIgnore"), objects))
+    n_objects = lists.lengths_of(lists.kept(~joined("gtIgnore"), objects))
     return _Part(cells, lengths, n_objects, scores, matched, joined("dtIgnore"))
 
 
@@ -175,6 +175,6 @@ def _of_pending(cells: np.ndarray, entries: list[Pending]) -> _Part:
 
 
 def _whole(outcomes: Outcomes, size: int) -> _Part:
-    n_objects = np.diff(lists.kept(~outcomes.uncounted[size], outcomes.object_offsets))
+    n_objects = lists.lengths_of(lists.kept(~outcomes.uncounted[size], outcomes.object_offsets))
     per_detection = outcomes.scores, outcomes.matched[size], outcomes.ignored[size]
-    return _Part(outcomes.keys, np.diff(outcomes.offsets), n_objects, *per_detection)
+    return _Part(outcomes.keys, lists.lengths_of(outcomes.offsets), n_objects, *per_detection)

@@ -66,7 +66,7 @@ class Cells:
         shapes = judgment.detections.shapes, judgment.truth.shapes(judgment.protocol.kind)
         values = find_overlaps(*shapes, every, judgment.crowd, judgment.protocol, 0.0).values
         tables: dict[tuple, Any] = {(i, c): [] for i in params.imgIds for c in classes}
-        heights, widths = np.diff(self.offsets), np.diff(self.object_offsets)
+        heights, widths = lists.lengths_of(self.offsets), lists.lengths_of(self.object_offsets)
         starts = lists.offsets_of(heights * widths)
         for cell in np.flatnonzero(heights * widths).tolist():
             label, image = divmod(self.keys[cell], len(params.imgIds))

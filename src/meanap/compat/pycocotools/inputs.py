@@ -6,6 +6,7 @@ Images and classes are numbered by their positions in `params`.
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import compress
 from typing import Any
 
@@ -58,7 +59,7 @@ class Chooser:
         self.image_ids = np.asarray(params.imgIds).tolist()
         self.sizes = image_sizes(truth.imgs, self.image_ids)
         self.images = _positions(self.image_ids)
-        self.classes = _positions(np.asarray(params.catIds).tolist())
+        self.classes = _class_positions(tuple(params.catIds))
 
     def inputs(self, results: Any) -> Inputs:
         """The truth, and these results for it."""
@@ -137,6 +138,10 @@ def _positions(ids: Iterable[Any]) -> dict[str, int]:
     return dict(zip(distinct, range(len(distinct)), strict=True))
 
 
+# A training loop evaluates the same classes once for each batch.
+_class_positions = lru_cache(1)(_positions)
+
+
 def _looked_up(ids: Ids, positions: dict[str, int]) -> np.ndarray:
     return ids.lookup([positions.get(name, -1) for name in ids.names])
 
@@ -149,6 +154,7 @@ def _check_mask_sizes(truth: Truth, detections: Detections, kind: str) -> None:
     sizes = np.zeros((len(truth.images.ids) + 1, 2), np.int64)
     sizes[truth.image] = true.sizes
     for image, masks in ((truth.image, true), (detections.image, found)):
-        if (other := sizes[image].all(axis=1) & (sizes[image] != masks.sizes).any(axis=1)).any():
+        differs = sizes[image] != masks.sizes
+        if differs.any() and (other := differs.any(axis=1) & sizes[image].all(axis=1)).any():
             key = quote(truth.images.ids[image[other.argmax()]])
             raise InputError(f"The masks of the image {key} differ in size. Resize them to one.")

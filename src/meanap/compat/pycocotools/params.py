@@ -49,7 +49,7 @@ class Params:
 def snapshot(params: Any) -> Any:
     """A copy that later changes do not reach; many times quicker than `deepcopy`."""
     frozen = copy(params)
-    vars(frozen).update((name, copy(value)) for name, value in vars(params).items())
+    vars(frozen).update((n, v.copy()) for n, v in vars(params).items() if hasattr(v, "copy"))
     frozen.areaRng = list(map(copy, params.areaRng))
     return frozen
 

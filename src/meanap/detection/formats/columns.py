@@ -131,7 +131,8 @@ def mask_shapes(build: Callable[[], Masks], wanted: np.ndarray, where: Where) ->
     """The masks that `build` gives, unless one is corrupt or not of its `wanted` size, if known."""
     try:
         masks = build()
-        if (other := (masks.sizes != wanted).any(axis=1) & (wanted.min(axis=1) > 0)).any():
+        differs = masks.sizes != wanted
+        if differs.any() and (other := differs.any(axis=1) & (wanted.min(axis=1) > 0)).any():
             index = int(other.argmax())
             own, image = (
                 f"{w:g} wide and {h:g} high" for h, w in (masks.sizes[index], wanted[index])

@@ -174,6 +174,8 @@ class ShapeReader:
         sizes[drawn] = wanted[drawn].clip(0)
         rings, polygons = map(lists.offsets_of, (self._ring_lengths.rows // 2, n_rings.clip(0)))
         masks = Masks.of_rings(self._coordinates.rows.reshape(-1, 2), rings, polygons, sizes)
+        if drawn.all():
+            return masks
         given = Masks.of_text(self._text.rows, characters, sizes)
         return masks.replaced(np.flatnonzero(~drawn), given)
 

@@ -100,7 +100,7 @@ class Masks:
         counts = np.empty(len(owners), np.int64)
         _polygons.count_crossings(corners, rings, ring_sizes, counts)
         work = lists.offsets_of(counts)[polygons]
-        if (too_long := np.diff(work) > MAX_CROSSINGS).any():
+        if (too_long := lists.lengths_of(work) > MAX_CROSSINGS).any():
             problem = f"its outline is over {MAX_CROSSINGS:,} pixels long. Simplify the polygon."
             raise MaskError(int(too_long.argmax()), problem)
 
@@ -132,6 +132,8 @@ class Masks:
     @classmethod
     def joined(cls, parts: Sequence["Masks"]) -> "Masks":
         """The masks of one or more collections, in order."""
+        if len(parts) == 1:
+            return parts[0]
         return cls(
             np.concatenate([part.text for part in parts]),
             lists.offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
@@ -209,7 +211,7 @@ class Masks:
 
     @cached_property
     def _longest(self) -> int:
-        return int(np.diff(self.offsets).max(initial=1))
+        return int(lists.lengths_of(self.offsets).max(initial=1))
 
     def _scratch(self) -> np.ndarray:
         return np.empty(self._longest, np.int64)
@@ -229,7 +231,10 @@ class Masks:
 
 def checked_sizes(sizes: np.ndarray) -> np.ndarray:
     """Heights and widths as int64, unless a mask cannot have them."""
-    heights, widths = np.asarray(sizes, np.float64).reshape(-1, 2).T
+    sizes = np.asarray(sizes, np.float64).reshape(-1, 2)
+    if 0 <= sizes.min(initial=0) <= sizes.max(initial=0) < 1 << 16:
+        return sizes.astype(np.int64, order="C")
+    heights, widths = sizes.T
     possible = (np.minimum(heights, widths) >= 0) & (np.maximum(heights, widths) <= MAX_COORDINATE)
     if not (possible := possible & (heights * widths <= MAX_PIXELS)).all():
         index = int(possible.argmin())
@@ -238,7 +243,7 @@ def checked_sizes(sizes: np.ndarray) -> np.ndarray:
             f"its mask would be {widths[index]:g} x {heights[index]:g} pixels. "
             f"A mask has at most {MAX_COORDINATE:,} on a side and {MAX_PIXELS:,} in all.",
         )
-    return np.ascontiguousarray(sizes, np.int64).reshape(-1, 2)
+    return sizes.astype(np.int64, order="C")
 
 
 def _corrupt(index: int) -> MaskError:
