@@ -13,6 +13,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 CACHE = Path(os.environ.get("MEANAP_BENCH_CACHE", HERE / ".cache"))
+KEPT_OUTPUT_BYTES = 1 << 20
 MAX_REPEATS = 7
 SECONDS_FOR_REPEATS = 10.0
 
@@ -40,7 +41,7 @@ def best_of(attempt: Callable[[], Timing]) -> Timing:
 
 
 def spawn(arguments: list, folder: Path) -> tuple[float, float, str]:
-    """Wall seconds, peak megabytes and standard output of a process run in `folder`."""
+    """Wall seconds, peak megabytes and the end of the output of a process run in `folder`."""
     paths = os.pathsep.join([str(HERE.parent / "src"), str(HERE.parent)])
     # An installed package has its bytecode, ours and the rivals' alike.
     env = os.environ | {"PYTHONPATH": paths, "PYTHONDONTWRITEBYTECODE": ""}
@@ -49,12 +50,13 @@ def spawn(arguments: list, folder: Path) -> tuple[float, float, str]:
         child = subprocess.Popen(arguments, cwd=folder, stdout=out, stderr=err, env=env)
         _, child.returncode, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
-        out.seek(0)
+        # Memory that this process took would count as its children's too.
+        out.seek(max(out.seek(0, os.SEEK_END) - KEPT_OUTPUT_BYTES, 0))
         err.seek(0)
         if child.returncode:
             raise RuntimeError(f"{arguments} failed:\n{err.read().decode()[-2000:]}")
         megabytes = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-        return seconds, megabytes, out.read().decode()
+        return seconds, megabytes, out.read().decode(errors="replace")
 
 
 def last_number(output: str) -> float:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from meanap.core.errors import InputError
-from meanap.io.files import CODECS, FilePath
+from meanap.io.files import FilePath, codec_of
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def open_output(path: FilePath) -> Iterator[BinaryIO]:
     try:
         with ExitStack() as stack:
             stream: BinaryIO = stack.enter_context(open(draft, "wb"))
-            if codec := CODECS.get(Path(path).suffix.lower()):
+            if codec := codec_of(path):
                 import pyarrow as pa
 
                 stream = stack.enter_context(pa.CompressedOutputStream(stream, codec))

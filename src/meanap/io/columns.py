@@ -229,8 +229,9 @@ class Columns:
 
     def _parsed(self, role: str, column: Column) -> Column:
         if self.decimal_comma and pc.any(pc.match_substring(column, ".")).as_py():
-            grouped = pc.all(pc.match_substring_regex(column, _thousands(r"\.")))
-            if grouped.as_py() and pc.any(pc.match_substring_regex(column, r"^\d{3}$")).as_py():
+            parts = (pc.match_substring_regex(p, _thousands(r"\.")) for p in (column[:99], column))
+            grouped = not any(pc.all(part).as_py() is False for part in parts)
+            if grouped and pc.any(pc.match_substring_regex(column, r"^\d{3}$")).as_py():
                 raise self._unclear(role, pc.match_substring(column, "."), "point")
         try:
             return per_chunk(lambda chunk: chunk.cast(pa.float64()), column)

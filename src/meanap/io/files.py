@@ -26,9 +26,13 @@ def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def _unpacked(path: FilePath) -> Path:
-    path = Path(path)
-    return path.with_suffix("") if path.suffix.lower() in CODECS else path
+def codec_of(path: FilePath) -> str | None:
+    """The compression that a file's extension names."""
+    return CODECS.get(os.path.splitext(path)[1].lower())
+
+
+def _unpacked(path: FilePath) -> str:
+    return os.path.splitext(path)[0] if codec_of(path) else os.fspath(path)
 
 
 def extension(path: FilePath) -> str:
@@ -37,7 +41,7 @@ def extension(path: FilePath) -> str:
     >>> extension("runs/BM25.JSON.gz")
     '.json'
     """
-    return _unpacked(path).suffix.lower()
+    return os.path.splitext(_unpacked(path))[1].lower()
 
 
 def system_name(path: FilePath) -> str:
@@ -48,11 +52,8 @@ def system_name(path: FilePath) -> str:
     """
     if os.fspath(path) == "-":
         return "stdin"
-    return (
-        _unpacked(path).stem
-        if extension(path) in DATA_EXTENSIONS
-        else _unpacked(path).name or "run"
-    )
+    unpacked = Path(_unpacked(path))
+    return unpacked.stem if extension(unpacked) in DATA_EXTENSIONS else unpacked.name or "run"
 
 
 def system_names(paths: Sequence[FilePath]) -> list[str]:
@@ -144,6 +145,8 @@ class Input:
 
     def read(self) -> bytes:
         """Everything, the head included."""
+        if self._taken < HEAD_BYTES:
+            return self.head
         if self.size is not None and self.size > HEAD_BYTES:
             self._stream.seek(self._stream.tell() - len(self.head))
             return self._take(self.size)
@@ -199,7 +202,7 @@ def open_input(path: FilePath) -> Iterator[Input]:
                 f"Cannot read {name}: {error.strerror}. Give a readable file."
             ) from None
         size = os.fstat(stream.fileno()).st_size if stream.seekable() else None
-        if codec := CODECS.get(Path(name).suffix.lower()):
+        if codec := codec_of(name):
             import pyarrow as pa
 
             unpacked = stack.enter_context(pa.CompressedInputStream(stream, codec))

@@ -12,7 +12,7 @@ import numpy as np
 from meanap.core import lists, threads
 from meanap.core.errors import InputError, plural, quote
 from meanap.core.strings import Strings
-from meanap.io.files import CODECS, FilePath, Input, not_text, open_input
+from meanap.io.files import FilePath, Input, codec_of, not_text, open_input
 from meanap.io.lines import PADDING, check_text, line_blocks
 from meanap.learn import _letor
 from meanap.learn.features import Features
@@ -152,7 +152,7 @@ def _queries(ids: Strings, name: str, groups: FilePath | None) -> tuple[np.ndarr
 
 def _beside(name: str) -> str:
     """The group file of `train.txt.gz` is such as `train.txt.query` or `train.txt.group.gz`."""
-    packing = Path(name).suffix if Path(name).suffix.lower() in CODECS else ""
+    packing = Path(name).suffix if codec_of(name) else ""
     for stem in (name, name.removesuffix(packing)):
         for ending in (".query", ".group", f".query{packing}", f".group{packing}"):
             if os.path.isfile(stem + ending):

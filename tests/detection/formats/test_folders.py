@@ -214,3 +214,15 @@ def test_a_class_is_found_under_any_spelling(name):
     truth = [{"image_id": 1, "category_id": "café cat", "bbox": [0, 0, 5, 5]}]
     found = [truth[0] | {"category_id": name, "score": 1}]
     assert evaluate(truth, found, classes=[name]).per_class["AP"] == {"café cat": 1}
+
+
+def test_files_read_in_batches_give_the_same_result(write, tmp_path, monkeypatch):
+    for index, name in enumerate(["cat", "traffic light", "cat", "dog"]):
+        write(f"truth/{index}.txt", f"{name} 100 10.125 200.125 300\n")
+        write(f"found/{index}.txt", f"dog 0.9 0 0 9 9\n{name} 0.{index + 1} 100 10 200 300\n")
+    monkeypatch.setattr("meanap.detection.formats.lines.BATCH_CHARACTERS", 30)
+    result = evaluate(tmp_path / "truth", tmp_path / "found")
+    assert result.per_class["AP50"] == pytest.approx({"cat": 1, "dog": 1 / 5, "traffic light": 1})
+    write("found/3.txt", "\ndog 0.9 0 0 -9 9\n")
+    with pytest.raises(InputError, match=r"3\.txt, line 2: its box has a negative size"):
+        evaluate(tmp_path / "truth", tmp_path / "found")

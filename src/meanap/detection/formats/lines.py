@@ -4,15 +4,17 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 
-from meanap.core import lists
+from meanap.core import lists, threads
 from meanap.core.errors import InputError
 from meanap.detection.formats.columns import Ids, fault
 from meanap.io.files import not_text, open_input
 
+BATCH_CHARACTERS = 1 << 20
 CLASS_LISTS = ("classes.txt", "obj.names", "_darknet.labels")
 
 _NAME_OF_WORDS = re.compile(
@@ -79,11 +81,35 @@ class Lines:
 def read_lines(paths: Sequence[Path]) -> Lines:
     """Fields are parted by spaces, tabs, semicolons or commas. A name may have several words."""
     texts = [_spaced(read_text(path)) for path in paths]
-    try:
-        return _split(paths, texts)
-    except InputError:
-        joined = (_NAME_OF_WORDS.sub(lambda name: _JOINER.join(name[0].split()), t) for t in texts)
-        return _split(paths, list(joined))
+
+    def read(span: tuple[int, int]) -> Lines:
+        files, own = paths[slice(*span)], texts[slice(*span)]
+        try:
+            return _split(files, own)
+        except InputError:
+            joined = (_NAME_OF_WORDS.sub(lambda n: _JOINER.join(n[0].split()), t) for t in own)
+            return _split(files, list(joined))
+
+    sizes = lists.offsets_of(np.array(list(map(len, texts)), np.int64))
+    return _joined(threads.parallel(read, threads.spans(sizes, BATCH_CHARACTERS)))
+
+
+def _joined(parts: Sequence[Lines]) -> Lines:
+    words = Ids.of_values([name for part in parts for name in part.words.names])
+    firsts = accumulate((len(part.paths) for part in parts), initial=0)
+    codes = np.split(words.codes, np.cumsum([len(part.words.names) for part in parts]))
+    return Lines(
+        [path for part in parts for path in part.paths],
+        np.concatenate([part.files + first for part, first in zip(parts, firsts, strict=False)]),
+        np.concatenate([part.line_numbers for part in parts]),
+        Ids(
+            np.concatenate([own[p.words.codes] for p, own in zip(parts, codes, strict=False)]),
+            words.names,
+        ),
+        np.concatenate([part.numbers for part in parts]),
+        lists.offsets_of(np.concatenate([part.widths for part in parts])),
+        np.concatenate([part.difficult for part in parts]),
+    )
 
 
 def _spaced(text: str) -> str:
@@ -118,7 +144,8 @@ def _split(paths: Sequence[Path], texts: list[str]) -> Lines:
         return f"{paths[files[line]]}, line {line_numbers[line]}"
 
     column = {"number": pa.chunked_array([flat.filter(numeric)])}
-    numbers = Columns("", {"number": ""}, column, place, True).numbers("number")
+    commas = any("," in text for text in texts)
+    numbers = Columns("", {"number": ""}, column, place, commas).numbers("number")
     return Lines(
         paths,
         files,

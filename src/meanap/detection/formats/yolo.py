@@ -1,7 +1,7 @@
 """YOLO's lines: a class number, then a box or a polygon in shares of the image's size."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from meanap.detection.formats.yolo_datasets import Dataset
 from meanap.detection.masks import Masks
 
 HIGH_CUT = 0.1
+SAMPLED_LINES = 10_000
 
 
 def is_yolo(lines: Lines) -> bool:
     """Whether lines have class numbers, and start with four shares rather than pixels."""
     starts = lines.offsets[:-1][lines.widths >= 4]
+    starts = starts[:: len(starts) // SAMPLED_LINES + 1]
     shares = lines.numbers[starts[:, None] + np.arange(4)] <= LARGEST_SHARE
     return all(map(is_integer, _class_numbers(lines).names)) and shares.all(
         axis=1
@@ -46,10 +48,11 @@ class _Outlines:
         if (other := (self.widths < 4) | (self.widths & 1 > 0)).any():
             problem = f"it has {self.lines.widths[other.argmax()] + 1} fields. Write {layout}."
             raise fault(self.lines.where, other.argmax(), problem)
-        if (large := np.abs(self._first_four()).max(axis=1, initial=0) > LARGEST_SHARE).any():
+        if (large := np.abs(self._first_four) > LARGEST_SHARE).any():
             problem = "it has a coordinate far above 1. Write shares of the image's size."
-            raise fault(self.lines.where, large.argmax(), problem)
+            raise fault(self.lines.where, large.argmax() // 4, problem)
 
+    @cached_property
     def _first_four(self) -> np.ndarray:
         return self.lines.numbers[self.starts[:, None] + np.arange(4)]
 
@@ -59,7 +62,7 @@ class _Outlines:
         return self.lines.numbers[numbers].reshape(-1, 2), offsets // 2
 
     def boxes(self) -> np.ndarray:
-        boxes = columns.as_xywh(self._first_four(), "cxcywh")
+        boxes = columns.as_xywh(self._first_four, "cxcywh")
         if len(polygons := np.flatnonzero(self.widths > 4)):
             points, offsets = self._points(polygons)
             ends = [extreme.reduceat(points, offsets[:-1]) for extreme in (np.minimum, np.maximum)]
@@ -168,6 +171,8 @@ def read_detections(lines: Lines, kind: str) -> Found:
 
 
 def _sticking_out(outlines: _Outlines) -> int:
-    left, top, width, height = outlines.boxes().T
+    some = slice(None, None, len(outlines.starts) // SAMPLED_LINES + 1)
+    sample = _Outlines(outlines.lines, outlines.widths[some], outlines.starts[some])
+    left, top, width, height = sample.boxes().T
     beyond = np.maximum.reduce([-left, -top, left + width - 1, top + height - 1])
     return int((beyond > 0.02).sum())

@@ -35,7 +35,8 @@ class Candidates:
     def in_groups(cls, groups: np.ndarray, object_groups: np.ndarray) -> "Candidates":
         """Every detection with every object of its group, such as its image."""
         objects = np.argsort(object_groups, kind="stable")
-        ends = (np.searchsorted(object_groups[objects], groups, side) for side in ("left", "right"))
+        offsets = np.searchsorted(object_groups[objects], np.arange(groups.max(initial=0) + 2))
+        ends = offsets.take(groups), offsets.take(groups + 1)
         return cls(*(each.astype(np.int32) for each in (np.arange(len(groups)), *ends, objects)))
 
 
