@@ -1,6 +1,6 @@
 """meanap on Spark beside Spark's RankingEvaluator, from Parquet in long form.
 
-Both sides group their rows inside the timed call, in a session that has already run it three times.
+Both sides group their rows inside the timed call, in a JVM that has run it before to compile it.
 Memory is the Python driver's; every JVM's heap is capped as `frames` says.
 """
 
@@ -17,6 +17,7 @@ COLUMNS = {
     "run": {0: "query", 2: "doc", 4: "score"},
 }
 ROW_GROUP = 1 << 18
+WARM_UPS = 6
 
 
 def write_parquet(folder: Path, base: Path, copies: int = 1) -> None:
@@ -64,7 +65,7 @@ def frames(folder: Path, master: str = "local[2]", driver_memory: str = "2g") ->
 
 
 def warmed(call):
-    for _ in range(3):
+    for _ in range(WARM_UPS):
         call()
     return call
 

@@ -80,7 +80,10 @@ def test_groups_and_exclusions_from_frames(agree, tables):
     assert groups == {"9": 1, "10": 1, "a": 1, "b": 2, "(none)": 24}
 
 
-def test_one_table_with_unusual_names_totals_and_a_column_of_groups(agree):
+@pytest.mark.parametrize("as_records", [False, True])
+def test_one_table_with_unusual_names_totals_and_a_column_of_groups(agree, monkeypatch, as_records):
+    if as_records:
+        monkeypatch.setattr("meanap.spark.packing.LISTS_KEEP_NULLS", (99, 0))
     rows = [
         {
             "a.b": q,

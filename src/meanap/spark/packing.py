@@ -1,9 +1,8 @@
-"""Brings each query's rows together as list columns in the JVM, and unpacks a batch of them.
+"""Brings each query's rows together as lists in the JVM, and unpacks a batch of them.
 
-A packed frame has one row per query: its key, and a list for each column of the largest input.
-Lists of plain values are quicker to collect than lists of records, but they drop nulls, and each
-costs time for every row. So rows that hold a null, and those of the other inputs, share one list
-of records, the rest.
+A packed frame has one row per query: its key, and a column for each input. That holds a list for
+each of the input's columns, which is quickest to collect. Before Spark 4.2 such lists drop nulls,
+so there it holds one list of records.
 """
 
 from collections.abc import Iterable, Mapping
@@ -19,42 +18,41 @@ from meanap.io.columns import as_numpy
 from meanap.spark.readers import Cells
 from meanap.spark.sources import Source
 
-KEY, REST = "key", "rest"
+KEY = "key"
 # The position under which rows carry their place in the input, where that matters.
 ROW_ORDER = -1
+LISTS_KEEP_NULLS = (4, 2)
 
 
 def pack(sources: Mapping[str, Source], wanted: Mapping[str, Iterable[int]]) -> DataFrame:
-    """One row for each query of any source. A union needs one shuffle, where a join needs two."""
+    """One row for each query of any source. The run is joined last, and so shuffled only once."""
     key_type = "long" if all(source.has_integer_key for source in sources.values()) else "string"
-    largest = "run" if "run" in sources else "qrels"
-    parts = [
-        _rows(source, role, wanted[role], key_type, in_lists=role == largest)
-        for role, source in sources.items()
-    ]
-    rows = reduce(lambda some, more: some.unionByName(more, allowMissingColumns=True), parts)
-    names = rows.columns[1:]
-    if any(source.key is None for source in sources.values()):
-        return rows.selectExpr(KEY, *(f"array_compact(array({name})) AS {name}" for name in names))
-    return rows.groupBy(KEY).agg(*(sql.expr(f"collect_list({name}) AS {name}") for name in names))
+    roles = sorted(sources, key=lambda role: role == "run")
+    parts = [_packed(sources[role], role, wanted[role], key_type) for role in roles]
+    if roles == ["qrels", "run"]:
+        # A hash table of the judgments spares sorting the packed run.
+        parts[0] = parts[0].hint("shuffle_hash")
+    return reduce(lambda some, more: some.join(more, KEY, "full"), parts)
 
 
-def _rows(
-    source: Source, role: str, positions: Iterable[int], key_type: str, *, in_lists: bool
-) -> DataFrame:
-    """The key, then either `ROLE_POSITION` for each column or a record with the field `ROLE`."""
+def _packed(source: Source, role: str, positions: Iterable[int], key_type: str) -> DataFrame:
     row_number = sql.monotonically_increasing_id()
     key = row_number if source.key is None else source.key.cast(key_type)
     rows = source.frame.withColumn(KEY, key)
-    columns = {at: f"`{at}`" for at in sorted(positions) if at != source.key_position}
-    if ROW_ORDER in columns:
+    columns = [f"`{at}`" for at in sorted(positions) if at != source.key_position]
+    if f"`{ROW_ORDER}`" in columns:
         rows = rows.withColumn(str(ROW_ORDER), row_number)
-    record = f"struct(struct({', '.join(columns.values())}) AS {role})"
-    if not in_lists:
-        return rows.selectExpr(KEY, f"{record} AS {REST}")
-    complete = " AND ".join(f"{column} IS NOT NULL" for column in columns.values())
-    plain = (f"if({complete}, {c}, NULL) AS {role}_{n}" for n, c in enumerate(columns.values()))
-    return rows.selectExpr(KEY, f"if({complete}, NULL, {record}) AS {REST}", *plain)
+    record = f"struct({', '.join(columns)})"
+    if source.key is None:
+        return rows.selectExpr(KEY, f"array({record}) AS `{role}`")
+    if tuple(map(int, rows.sparkSession.version.split(".")[:2])) < LISTS_KEEP_NULLS:
+        collected = f"collect_list({record})"
+    else:
+        lists = (f"collect_list({column}) RESPECT NULLS AS {column}" for column in columns)
+        collected = f"struct({', '.join(lists)})"
+        # Sorted rows are collected faster than by the sort that Spark would fall back on.
+        rows = rows.sortWithinPartitions(KEY)
+    return rows.groupBy(KEY).agg(sql.expr(collected).alias(role))
 
 
 class Unpacked(NamedTuple):
@@ -64,20 +62,17 @@ class Unpacked(NamedTuple):
     keys: pa.Array
 
 
-def _owners(lists: pa.Array) -> np.ndarray:
-    return np.repeat(np.arange(len(lists), dtype=np.int32), as_numpy(lists.value_lengths()))
-
-
 def unpack(batch: pa.RecordBatch, role: str, key_position: int | None) -> Unpacked:
     """The rows of one input, in their first order if they carry it."""
-    records = batch[REST].flatten().field(role)
-    parts = [(_owners(batch[REST])[as_numpy(records.is_valid())], records.drop_null().flatten())]
-    if lists := [batch[name] for name in batch.schema.names if name.startswith(f"{role}_")]:
-        plain = _owners(lists[0]), [each.flatten() for each in lists]
-        parts = [plain, *parts] if len(parts[0][0]) else [plain]
-    owners = np.concatenate([part[0] for part in parts])
-    columns = map(pa.chunked_array, zip(*(part[1] for part in parts), strict=True))
-    cells = dict(zip(map(int, records.type.names), columns, strict=True))
+    lists = batch[role]
+    if pa.types.is_struct(lists.type):
+        by_column = lists.flatten()
+        names, lists, columns = lists.type.names, by_column[0], [c.flatten() for c in by_column]
+    else:
+        names, columns = lists.type.value_type.names, lists.flatten().flatten()
+    lengths = as_numpy(lists.value_lengths().fill_null(0))
+    owners = np.repeat(np.arange(len(lists), dtype=np.int32), lengths)
+    cells = {int(n): pa.chunked_array([column]) for n, column in zip(names, columns, strict=True)}
     if ROW_ORDER in cells:
         order = np.argsort(as_numpy(cells.pop(ROW_ORDER)), kind="stable")
         cells, owners = {at: column.take(order) for at, column in cells.items()}, owners[order]
