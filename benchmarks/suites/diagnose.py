@@ -1,10 +1,12 @@
 """Diagnosis beside tidecv, and what diagnosis and reports cost beside plain scoring."""
 
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
-from benchmarks.harness import CACHE, Process, Row, first_ap, meanap, workload
+from benchmarks.harness import CACHE, Process, Row, first_ap, generated, meanap, workload
 
 RANKING = ("qrels.txt", "run.txt", "--format", "json")
 DETECTION = ("truth.json", "detections.json", "--format", "json")
@@ -26,6 +28,15 @@ def tidecv() -> str:
         pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps"]
         subprocess.run([*pip, "--target", home, "tidecv"], check=True)
     return str(home)
+
+
+def untied_boxes(folder: Path, base: Path) -> None:
+    """tidecv reorders tied scores as it fixes mistakes, which would move the value checked."""
+    found = json.loads((base / "detections.json").read_text())
+    for index, each in enumerate(found):
+        each["score"] = round(each["score"] + index * 1e-11, 11)
+    (folder / "detections.json").write_text(json.dumps(found))
+    shutil.copy(base / "truth.json", folder)
 
 
 def localisation(output: str) -> float:
@@ -53,7 +64,7 @@ ROWS = [
     beside_eval("trec-deep"),
     Row(
         "`detection diagnose` on `coco-bbox`, whole process",
-        workload("coco-bbox"),
+        generated(untied_boxes, workload("coco-bbox")),
         Process(meanap("detection", "diagnose", *DETECTION), localisation),
         {"tidecv": Process([sys.executable, "-c", TIDECV, tidecv])},
         must=10,
