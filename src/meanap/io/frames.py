@@ -51,6 +51,9 @@ def _column(values: Any) -> Column:
         kind = str(values.dtype)
     if kind == "object" or isinstance(values, list | tuple) or getattr(values, "ndim", 1) > 1:
         return to_arrow(values.to_numpy() if hasattr(values, "to_numpy") else values)
+    if kind == "string" and hasattr(values, "to_arrow"):
+        # Polars hands over its own layout for free, and `Columns` converts that on threads.
+        return pa.chunked_array(values)
     if hasattr(values, "to_arrow"):
         values = values.to_arrow()
     try:
