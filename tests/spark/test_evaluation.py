@@ -174,5 +174,15 @@ def test_comparison_in_the_cluster(frame, tables):
 
     regraded = frame(qrels).replace(4, 3, "relevance")
     other = meanap.spark.evaluate(regraded, frame(tables()[1]), "AP")
-    with pytest.raises(InputError, match=r"different judgments \(as for query '0'\)"):
+    with pytest.raises(InputError, match=r"different judgments or exclusions \(as for query '0'\)"):
         meanap.compare([old, other])
+
+
+def test_other_exclusions_are_refused(agree, tables):
+    qrels, run = tables()
+    (first, local), (other, _) = (agree(qrels, run, exclude=run.slice(at, 9)) for at in (0, 9))
+    assert meanap.compare([first, first])[0].p == 1
+    assert meanap.compare([first, local])[0].p == 1
+    for pair in ([first, other], [local, other]):
+        with pytest.raises(InputError, match="different judgments or exclusions"):
+            meanap.compare(pair)

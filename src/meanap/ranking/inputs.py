@@ -130,6 +130,11 @@ class Qrels:
         return f"<Qrels: {plural(len(self.rows.docs), 'judgment')} for {queries}>"
 
 
+def joint_fingerprint(qrels: Qrels, excluded: Qrels | None) -> str:
+    """A digest of what a run is scored on."""
+    return qrels.fingerprint + ("" if excluded is None else f"-{excluded.fingerprint}")
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
     """One system's rankings. `source` names them in messages, and `tag` is a TREC run's own name.

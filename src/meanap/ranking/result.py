@@ -13,7 +13,7 @@ from meanap.core.strings import Strings
 from meanap.ranking import remarks, scoring
 from meanap.ranking.conventions import find_tool
 from meanap.ranking.findings import Findings
-from meanap.ranking.inputs import Qrels, Run
+from meanap.ranking.inputs import Qrels, Run, joint_fingerprint
 from meanap.ranking.join import join
 from meanap.ranking.measures.definition import RANGE, Measure
 from meanap.ranking.measures.names import parse_measure
@@ -133,8 +133,7 @@ class RankingResult(RankingSummary):
 
     @property
     def fingerprint(self) -> str:
-        excluded = self.options.exclude
-        return self.qrels.fingerprint + ("" if excluded is None else f"-{excluded.fingerprint}")
+        return joint_fingerprint(self.qrels, self.options.exclude)
 
     def score(self, measure: Any) -> np.ndarray:
         """Each query's value of any measure, under this result's options."""

@@ -60,6 +60,11 @@ class Job:
         with self._unpacked(batch, ["qrels"]) as cells:
             return self.readers["qrels"].qrels(cells["qrels"])
 
+    def exclusions(self, batch: pa.RecordBatch) -> Qrels:
+        """The documents that a batch excludes."""
+        with self._unpacked(batch, ["exclusions"]) as cells:
+            return self.readers["exclusions"].excluded(cells["exclusions"])
+
     def score(self, batch: pa.RecordBatch) -> Scored:
         """Score the judged queries of a batch."""
         with self._unpacked(batch, list(self.readers)) as cells:

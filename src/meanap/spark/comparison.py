@@ -91,7 +91,10 @@ def _of_batch(names: list[str], kinds: list[str], batch: pa.RecordBatch) -> list
         first_digest.is_valid().to_numpy(False) & second_digest.is_valid().to_numpy(False),
         "queries (only one has {})",
     )
-    check(first_digest.to_numpy() == second_digest.to_numpy(), "judgments (as for query {})")
+    check(
+        first_digest.to_numpy() == second_digest.to_numpy(),
+        "judgments or exclusions (as for query {})",
+    )
     changes = []
     for before, after, kind in zip(befores, afters, kinds, strict=True):
         before, after = before.to_numpy(False), after.to_numpy(False)

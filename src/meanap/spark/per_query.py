@@ -1,7 +1,7 @@
 """Frames with a row for each scored query, which stay in the cluster until someone fetches them."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from meanap.core.strings import Strings
-from meanap.ranking.inputs import Qrels
+from meanap.ranking.inputs import Qrels, joint_fingerprint
 from meanap.ranking.pairing import judgments_for
 from meanap.ranking.result import RankingResult
 from meanap.ranking.rows import Block, gather
@@ -42,24 +42,38 @@ def _queries(qrels: Qrels, batch: pa.RecordBatch, numbered: bool) -> Strings:
 
 
 def _digests(result: RankingResult) -> pa.Array:
-    """Equal for equal judgments, in whatever order they came."""
+    """Equal for equal judgments and exclusions, in whatever order they came."""
     from pandas.util import hash_array
 
-    _, offsets, docs, grades = result.qrels.rows
-    ids = hash_array(np.array(docs.tolist(), object), categorize=False)
-    running = np.append(np.uint64(0), hash_array(ids ^ hash_array(grades + 0.0)).cumsum())
-    return pa.array(np.diff(running[offsets])[result.qrels_query].view(np.int64))
+    def digests(qrels: Qrels) -> np.ndarray:
+        ids = hash_array(np.array(qrels.rows.docs.tolist(), object), categorize=False)
+        mixed = hash_array(ids ^ hash_array(qrels.rows.values + 0.0))
+        starts, stops = qrels.rows.bounds(result.queries.index_in(qrels.rows.queries))
+        running = np.append(np.uint64(0), mixed.cumsum())
+        return running[stops] - running[starts]
+
+    excluded = result.options.exclude
+    both = digests(result.qrels) ^ (0 if excluded is None else hash_array(digests(excluded)))
+    return pa.array(both.view(np.int64))
 
 
-def fetch_qrels(plan: Plan) -> Qrels:
-    """All the judgments, on the driver, as the measures saw them."""
+def fingerprint(plan: Plan) -> str:
+    """That of one machine, for which the judgments and exclusions come to the driver."""
     job, numbered = plan.job, plan.numbered
 
-    def blocks(batch: pa.RecordBatch) -> list[Block]:
+    def judgments(batch: pa.RecordBatch) -> Qrels:
         qrels = replace(job.judgments(batch), extreme_grades=job.extreme_grades)
-        _, offsets, docs, grades = judgments_for(qrels, job.measures, job.options.rel).rows
-        return [
-            Block.of_stretches(_queries(qrels, batch, numbered), np.diff(offsets), docs, grades)
-        ]
+        return judgments_for(qrels, job.measures, job.options.rel)
 
-    return Qrels(gather(add_up(plan.judged(), blocks, operator.iadd) or []))
+    def fetched(frame: DataFrame, read: Callable[[pa.RecordBatch], Qrels]) -> Qrels:
+        def blocks(batch: pa.RecordBatch) -> list[Block]:
+            qrels = read(batch)
+            _, offsets, docs, grades = qrels.rows
+            queries = _queries(qrels, batch, numbered)
+            return [Block.of_stretches(queries, np.diff(offsets), docs, grades)]
+
+        return Qrels(gather(add_up(frame, blocks, operator.iadd) or []))
+
+    on_spark = "exclusions" in job.readers
+    excluded = fetched(plan.packed, job.exclusions) if on_spark else job.options.exclude
+    return joint_fingerprint(fetched(plan.judged(), judgments), excluded)

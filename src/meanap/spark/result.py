@@ -88,7 +88,7 @@ class SparkResult(RankingSummary):
 
     @cached_property
     def fingerprint(self) -> str:
-        return per_query.fetch_qrels(self.plan).fingerprint
+        return per_query.fingerprint(self.plan)
 
     def to_dict(self, *, per_list: bool = False) -> dict[str, Any]:
         return super().to_dict(per_list=per_list)
