@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from meanap.core import lists
 from meanap.core.errors import InputError, plural, quote, sample
 from meanap.core.ids import folded
 from meanap.core.strings import Strings
@@ -65,16 +66,16 @@ def read_log(source: Any, columns: Any = None) -> Log:
         table, [r for r in ("arm", "user", "query", "impression") if r in table]
     )
     arms, arm_of_user = _assignment(table, coded["arm"], coded["user"])
-    lists = coded["user"]
+    shown = coded["user"]
     for role in list(coded)[2:]:
-        pairs = lists.codes * len(coded[role].ids) + coded[role].codes
-        lists = _Coded(*Strings.of_integers(pairs).factorize()[::-1])
-    user_of_list = np.empty(len(lists.ids), np.int64)
-    user_of_list[lists.codes] = coded["user"].codes
+        pairs = shown.codes * len(coded[role].ids) + coded[role].codes
+        shown = _Coded(*Strings.of_integers(pairs).factorize()[::-1])
+    user_of_list = np.empty(len(shown.ids), np.int64)
+    user_of_list[shown.codes] = coded["user"].codes
     docs = table.strings("doc")
 
     def rows(values: np.ndarray) -> Rows:
-        return gather([Block(lists.ids, lists.codes, lengths, docs, values)])
+        return gather([Block(shown.ids, shown.codes, lengths, docs, values)])
 
     grades = table.numbers("relevance")
     if np.isinf(grades).any():
@@ -143,7 +144,7 @@ def _shown_twice(table: Columns, row: int) -> InputError:
 
 def _on_gaps(source: str, ranked: Rows, grades: np.ndarray) -> list[str]:
     last = np.maximum.reduceat(ranked.values, ranked.offsets[:-1])
-    if not (gapped := int(np.count_nonzero(last > np.diff(ranked.offsets)))):
+    if not (gapped := int(np.count_nonzero(last > lists.lengths_of(ranked.offsets)))):
         return []
     gaps = f"ranks have gaps in {plural(gapped, 'list')}"
     remedy = "Log every document shown, not only those that were clicked."

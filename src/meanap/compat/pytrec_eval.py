@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from meanap.compat.trec.names import FAMILIES, SERIES, Selection, groups, score
+from meanap.core import lists
 from meanap.core.errors import InputError, quote
 from meanap.io.files import Input
 from meanap.ranking.formats import nested, trec
@@ -72,7 +73,9 @@ class RelevanceEvaluator:
         """`{query: {measure: value}}` for the queries of the run that have judgments."""
         run = nested.read_run(scores)
         joined = join(self._qrels, run, self._options)
-        shared = np.flatnonzero((joined.run_query >= 0) & (np.diff(self._qrels.rows.offsets) > 0))
+        shared = np.flatnonzero(
+            (joined.run_query >= 0) & (lists.lengths_of(self._qrels.rows.offsets) > 0)
+        )
         shared = shared[np.argsort(joined.run_query[shared])]
         values = score(joined.hits.of_queries(shared), self._lines, self._options)
         for row, key in zip(values, self._keys, strict=True):

@@ -93,7 +93,7 @@ class Curves:
         levels = RECALL_LEVELS["101"]
         precision = self.precision_at(np.nextafter(levels, 2))
         if to_full_recall:
-            last = np.where(np.diff(self.offsets) > 0, self.offsets[1:], 0)
+            last = np.where(lists.lengths_of(self.offsets) > 0, self.offsets[1:], 0)
             found, seen = (np.append(0, each)[last] for each in (self.found, self.seen))
             recall = lists.ratio(found, self.n_relevant)
             slope = lists.ratio(

@@ -70,7 +70,7 @@ class Strings:
         """The parts, one after another."""
         if len(parts) == 1:
             return parts[0]
-        lengths = np.concatenate([np.diff(part.offsets) for part in parts])
+        lengths = np.concatenate([lists.lengths_of(part.offsets) for part in parts])
         return cls(lists.offsets_of(lengths), np.concatenate([part.bytes for part in parts]))
 
     def to_arrow(self) -> Any:

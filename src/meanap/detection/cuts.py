@@ -43,7 +43,8 @@ def counts_at(matches: Matches, threshold: int, score_cut: float) -> np.ndarray:
     """True positives, false positives and false negatives, as rows with a column per class."""
     kept = matches.scores >= score_cut
     tp, fp = (
-        np.diff(lists.kept(each & kept, matches.offsets)) for each in matches.outcomes(threshold)
+        lists.lengths_of(lists.kept(each & kept, matches.offsets))
+        for each in matches.outcomes(threshold)
     )
     return np.array([tp, fp, matches.n_objects() - tp], np.int64)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from meanap.core import result, threads
+from meanap.core import lists, result, threads
 from meanap.core.checks import check_number
 from meanap.core.errors import InputError, UnknownKeyError, plural, quote, sample, suggestion
 from meanap.core.result import ByMeasure, defined
@@ -132,7 +132,7 @@ class Result(result.Result):
     @cached_property
     def per_class(self) -> Mapping[str, dict[str, Any]]:
         """Each measure by class name, and likewise the counts `objects` and `detections`."""
-        counts = {"objects": self.n_objects, "detections": np.diff(self.matches.offsets)}
+        counts = {"objects": self.n_objects, "detections": lists.lengths_of(self.matches.offsets)}
         return self.by_id(self._values | counts)
 
     @property
@@ -236,7 +236,7 @@ class Result(result.Result):
         )
         columns = [
             self.n_objects,
-            np.diff(self.matches.offsets),
+            lists.lengths_of(self.matches.offsets),
             *map(self._values.get, shown),
             *counts,
         ]

@@ -140,7 +140,7 @@ def _measure(
     fused.standing = Standing(title.format(queries), systems)
     fused.remarks += result.notes
 
-    deepest = max(int(np.diff(run.rows.offsets).max(initial=1)) for run in pool.runs)
+    deepest = max(int(lists.lengths_of(run.rows.offsets).max(initial=1)) for run in pool.runs)
     cut = show(float(result.score(f"AP@{deepest}").mean()))
     if cut != show(result["AP"]):
         fused.remarks.append(

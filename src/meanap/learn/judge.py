@@ -30,7 +30,7 @@ class Judge:
     @classmethod
     def of(cls, offsets: np.ndarray, relevant: np.ndarray) -> "Judge":
         """For queries whose relevant documents are all among the candidates."""
-        return cls(offsets, relevant, np.diff(lists.kept(relevant, offsets)))
+        return cls(offsets, relevant, lists.lengths_of(lists.kept(relevant, offsets)))
 
     def of_queries(self, queries: np.ndarray) -> tuple[np.ndarray, "Judge"]:
         """The rows of the chosen queries, and their judge."""
@@ -39,14 +39,14 @@ class Judge:
 
     def repeated(self, times: int) -> "Judge":
         """A judge of several sets of scores, end to end: one call costs less than several."""
-        offsets = lists.offsets_of(np.tile(np.diff(self.offsets), times))
+        offsets = lists.offsets_of(np.tile(lists.lengths_of(self.offsets), times))
         return Judge(offsets, np.tile(self.relevant, times), np.tile(self.n_relevant, times))
 
     @cached_property
     def contested(self) -> np.ndarray:
         """The queries whose AP depends on the scores: those with both kinds of row."""
-        found = np.diff(lists.kept(self.relevant, self.offsets))
-        return np.flatnonzero((found > 0) & (found < np.diff(self.offsets)))
+        found = lists.lengths_of(lists.kept(self.relevant, self.offsets))
+        return np.flatnonzero((found > 0) & (found < lists.lengths_of(self.offsets)))
 
     @cached_property
     def _key(self) -> np.ndarray:
@@ -64,7 +64,7 @@ class Judge:
             hits = ExpectedHits(
                 lists.offsets_of(placed.lengths),
                 placed._asdict().__getitem__,
-                np.diff(offsets),
+                lists.lengths_of(offsets),
                 Judgments(judged, np.broadcast_to(1.0, judged[-1]), 1.0),
             )
             return hits.average_precision(n_relevant, None, "none")

@@ -125,14 +125,14 @@ def _with_docs(features: Features, docs: Strings) -> Features:
     if not len(docs.bytes):
         return features
     named = replace(features, docs=docs)
-    if np.diff(docs.offsets).all() and not named.repeated_document():
+    if lists.lengths_of(docs.offsets).all() and not named.repeated_document():
         return named
     note = f"Documents go by their row's number: comments in {features.source} do not name each."
     return replace(features, notes=(note,))
 
 
 def _queries(ids: Strings, name: str, groups: FilePath | None) -> tuple[np.ndarray, Strings]:
-    has_id = np.diff(ids.offsets) > 0
+    has_id = lists.lengths_of(ids.offsets) > 0
     if has_id.any():
         if not has_id.all():
             raise InputError(f"{name}: data row {has_id.argmin() + 1:,} has no qid. {FORM}.")

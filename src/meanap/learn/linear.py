@@ -37,7 +37,7 @@ def _centred(train: Queries) -> np.ndarray:
     columns = np.array(train.X.T, np.float64, order="C")
     for column in columns:
         column -= lists.spread(column[offsets[:-1]], offsets)
-        column -= lists.spread(lists.sums(column, offsets) / np.diff(offsets), offsets)
+        column -= lists.spread(lists.sums(column, offsets) / lists.lengths_of(offsets), offsets)
     return columns
 
 

@@ -78,7 +78,7 @@ class APObjective:
             random = np.random.default_rng([self.seed, self._calls, span[0]])
             waits = random.standard_exponential(part[-1], np.float32).clip(min=1e-30)
             order = sort_lists(scores[rows] - self.noise * np.log(waits), part)
-            ranking = _objective.Ranking(np.empty((6, np.diff(part).max())))
+            ranking = _objective.Ranking(np.empty((6, lists.lengths_of(part).max())))
             for relevant in levels:
                 flags = relevant[rows].view(np.uint8)
                 ranking.add_gradients(

@@ -39,7 +39,7 @@ def holds_qrels(path: str) -> bool:
     except InputError:
         return True
     values = set(np.unique(rows.values).tolist())
-    repeat = len(values) < np.diff(rows.offsets).max()
+    repeat = len(values) < lists.lengths_of(rows.offsets).max()
     return values <= {0, 1} or (repeat and values <= set(range(-2, 6)))
 
 
@@ -95,7 +95,7 @@ def normalised(run: Run, norm: str, k: float) -> np.ndarray:
         return scaled
 
     def means(values: np.ndarray) -> np.ndarray:
-        return lists.spread(lists.sums(values, offsets) / np.diff(offsets), offsets)
+        return lists.spread(lists.sums(values, offsets) / lists.lengths_of(offsets), offsets)
 
     deviation = np.sqrt(means((scaled - means(scaled)) ** 2))
     return scaled / np.where(deviation > 0, deviation, 1)
@@ -111,7 +111,7 @@ class Pool:
         every = gather(
             Block.of_stretches(
                 run.rows.queries,
-                np.diff(run.rows.offsets),
+                lists.lengths_of(run.rows.offsets),
                 run.rows.docs,
                 np.arange(start, stop, dtype=np.float64),
             )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from meanap.core import progress, threads
+from meanap.core import lists, progress, threads
 from meanap.core.errors import InputError, quote, require
 from meanap.learn.features import Queries
 from meanap.learn.objective import APObjective
@@ -72,7 +72,7 @@ def fit_trees(settings: "Ranker", train: Queries, valid: Queries | None) -> tupl
 
 def _boost(booster: Any, settings: "Ranker", train: Queries, valid: Queries | None) -> Selection:
     objective = APObjective(rel=settings.rel, seed=settings.seed)
-    sizes, selection = np.diff(train.judge.offsets), Selection()
+    sizes, selection = lists.lengths_of(train.judge.offsets), Selection()
 
     def check(scores: np.ndarray, _: Any) -> list:
         assert valid is not None

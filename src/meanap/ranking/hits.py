@@ -32,7 +32,7 @@ class Judgments:
 
     def count(self, mask: np.ndarray) -> np.ndarray:
         """Per query, how many of its grades the mask selects."""
-        return np.diff(lists.kept(mask, self.offsets))
+        return lists.lengths_of(lists.kept(mask, self.offsets))
 
     def of_queries(self, queries: np.ndarray | slice) -> "Judgments":
         """Those of the chosen queries."""
@@ -157,7 +157,7 @@ class Hits:
         ties = hits.tie_offsets()
         first, last = (lists.spread(rank[ends], ties) for ends in (ties[:-1], ties[1:] - 1))
         closed = hits.replaced(rank=rank, tie_first=first, tie_last=last)
-        closed.n_retrieved = np.diff(hits.offsets)
+        closed.n_retrieved = lists.lengths_of(hits.offsets)
         return closed
 
     def tie_offsets(self) -> np.ndarray:
@@ -183,7 +183,7 @@ class Hits:
         grades = self.judgments.grades[positive]
         columns = dict.fromkeys(COLUMNS[:3], lists.positions(offsets))
         columns["grade"] = grades[sort_lists(grades, offsets)]
-        return Hits(offsets, columns.__getitem__, np.diff(offsets), self.judgments)
+        return Hits(offsets, columns.__getitem__, lists.lengths_of(offsets), self.judgments)
 
     # Per hit
 
@@ -211,7 +211,7 @@ class Hits:
 
     def count(self, k: Cutoff = None) -> np.ndarray:
         """The number of hits down to rank `k`."""
-        return np.diff(self.offsets if k is None else self.top(k).offsets)
+        return lists.lengths_of(self.offsets if k is None else self.top(k).offsets)
 
     def weighted_sum(self, gain: Weight, discount: Weight, k: Cutoff = None) -> np.ndarray:
         """The sum of `gain(grade) * discount(rank)` over the hits down to rank `k`."""

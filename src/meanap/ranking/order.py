@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from meanap.core import threads
+from meanap.core import lists, threads
 from meanap.core.strings import Bounds, Strings
 from meanap.ranking import _order
 
@@ -31,7 +31,9 @@ def sort_lists(
 
     def sort(span: tuple[int, int]) -> None:
         part = offsets[span[0] : span[1] + 1]
-        _sorter(values, ids, ascending, np.diff(part).max(initial=0)).sort_lists(part, rows)
+        _sorter(values, ids, ascending, lists.lengths_of(part).max(initial=0)).sort_lists(
+            part, rows
+        )
 
     threads.parallel(sort, threads.spans(offsets, CHUNK_ROWS))
     return rows

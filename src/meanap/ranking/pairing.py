@@ -27,7 +27,7 @@ def check_pairing(qrels: Qrels, run: Run) -> None:
     if len(run.shape) < 2 or len(qrels.shape) > 1:
         return
     width = run.shape[1]
-    if qrels.shape and width > 1 and (np.diff(qrels.rows.offsets) == width).all():
+    if qrels.shape and width > 1 and (lists.lengths_of(qrels.rows.offsets) == width).all():
         raise InputError(
             f"Each row of {qrels.source} has as many entries as {run.source} has columns, and was "
             "read as ids. If they are grades, give them as an array of floats."
@@ -65,7 +65,7 @@ def on_accents(qrels: Qrels, run: Run) -> list[str]:
     differs = np.array([other != doc for doc, other in zip(docs, others, strict=True)])
     respelt = judged._replace(docs=Strings.of(others)).where(differs)
     bounds = run.rows.bounds(
-        np.where(np.diff(respelt.offsets), judged.queries.index_in(run.rows.queries), -1)
+        np.where(lists.lengths_of(respelt.offsets), judged.queries.index_in(run.rows.queries), -1)
     )
     found = look_up(run.rows.docs, bounds, respelt.docs, respelt.bounds()).key
     if not len(found := found[found >= 0]):
@@ -102,7 +102,7 @@ def _with_unlisted(qrels: Qrels, totals: np.ndarray, rel: float | None) -> Qrels
     """Add the relevant documents that `n_relevant` counts, at the lowest relevant grade."""
     queries, offsets, docs, grades = qrels.rows
     relevant = is_relevant(grades, rel)
-    listed = np.diff(lists.kept(relevant, offsets))
+    listed = lists.lengths_of(lists.kept(relevant, offsets))
     if (totals < listed).any():
         query = int((totals < listed).argmax())
         raise InputError(
@@ -121,7 +121,7 @@ def _with_unlisted(qrels: Qrels, totals: np.ndarray, rel: float | None) -> Qrels
     grade = scale.min() if len(scale) else max(rel or 1, 1)
     codes = np.arange(len(queries))
     blocks = [
-        Block(queries, codes, np.diff(offsets), docs, grades),
+        Block(queries, codes, lists.lengths_of(offsets), docs, grades),
         Block(queries, codes, added, unlisted, np.full(len(unlisted), grade, np.float64)),
     ]
     return replace(qrels, rows=gather(blocks), n_relevant=None)

@@ -16,7 +16,7 @@ def reordered(hits: Hits, *, best: bool) -> Hits:
     is_tied = hits.tie_last != hits.tie_first
     tied, places = hits.where(is_tied), np.flatnonzero(is_tied)
     ties = tied.tie_offsets()
-    top = tied.tie_first if best else tied.tie_last - lists.spread(np.diff(ties), ties) + 1
+    top = tied.tie_first if best else tied.tie_last - lists.spread(lists.lengths_of(ties), ties) + 1
     rank, order = hits.rank.copy(), np.arange(len(is_tied))
     rank[places] = top + lists.positions(ties) - 1
     order[places] = places[sort_lists(tied.grade, ties, ascending=not best)]
@@ -25,7 +25,9 @@ def reordered(hits: Hits, *, best: bool) -> Hits:
 
 def tied_queries(hits: Hits) -> np.ndarray:
     """The queries in which a judged document shares its score."""
-    return np.flatnonzero(np.diff(lists.kept(hits.tie_last != hits.tie_first, hits.offsets)))
+    return np.flatnonzero(
+        lists.lengths_of(lists.kept(hits.tie_last != hits.tie_first, hits.offsets))
+    )
 
 
 class _Slots(NamedTuple):
@@ -60,7 +62,9 @@ class ExpectedHits(Hits):
         tie = lists.owners(slots)
         above = lists.positions(slots) - 1
         offsets = slots[np.searchsorted(self._ties, self.offsets)]
-        return _Slots(offsets, first[tie] + above, tie, above, sizes[tie], np.diff(self._ties)[tie])
+        return _Slots(
+            offsets, first[tie] + above, tie, above, sizes[tie], lists.lengths_of(self._ties)[tie]
+        )
 
     def count(self, k: Cutoff = None) -> np.ndarray:
         if k is None:

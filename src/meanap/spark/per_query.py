@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
+from meanap.core import lists
 from meanap.core.strings import Strings
 from meanap.ranking.inputs import Qrels, joint_fingerprint
 from meanap.ranking.pairing import judgments_for
@@ -70,7 +71,7 @@ def fingerprint(plan: Plan) -> str:
             qrels = read(batch)
             _, offsets, docs, grades = qrels.rows
             queries = _queries(qrels, batch, numbered)
-            return [Block.of_stretches(queries, np.diff(offsets), docs, grades)]
+            return [Block.of_stretches(queries, lists.lengths_of(offsets), docs, grades)]
 
         return Qrels(gather(add_up(frame, blocks, operator.iadd) or []))
 

@@ -64,7 +64,7 @@ class Lines:
     @property
     def widths(self) -> np.ndarray:
         """How many numbers each line has."""
-        return np.diff(self.offsets)
+        return lists.lengths_of(self.offsets)
 
     def stems(self) -> Ids:
         """The stem of each line's file."""

@@ -81,7 +81,7 @@ class _Outlines:
             raise fault(where, 0, "it has a box, as all lines do, and no polygon. Use --kind box.")
         points, offsets = self._points(np.arange(len(self.widths)))
         polygons = np.split(
-            points * np.repeat(scale[:, :2], np.diff(offsets), axis=0), offsets[1:-1]
+            points * np.repeat(scale[:, :2], lists.lengths_of(offsets), axis=0), offsets[1:-1]
         )
         for row in np.flatnonzero(self.widths == 4):
             x, y, width, height = boxes.boxes[row]

@@ -136,7 +136,7 @@ class Masks:
             return parts[0]
         return cls(
             np.concatenate([part.text for part in parts]),
-            lists.offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
+            lists.offsets_of(np.concatenate([lists.lengths_of(part.offsets) for part in parts])),
             np.concatenate([part.sizes for part in parts]),
         )
 
@@ -148,8 +148,8 @@ class Masks:
         kept = zip(self.offsets[starts].tolist(), self.offsets[stops].tolist(), strict=True)
         strings = [*map(others.string, rows.tolist()), b""]
         pieces = zip((self.text.data[start:stop] for start, stop in kept), strings, strict=True)
-        lengths = np.diff(self.offsets)
-        lengths[rows] = np.diff(others.offsets)[rows]
+        lengths = lists.lengths_of(self.offsets)
+        lengths[rows] = lists.lengths_of(others.offsets)[rows]
         text = np.frombuffer(b"".join(piece for pair in pieces for piece in pair), np.uint8)
         return self.of_text(text, lengths, self.sizes)
 

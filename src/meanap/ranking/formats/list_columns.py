@@ -41,7 +41,7 @@ def read_lists(table: Columns, role: str, value: str, columns: Choices | str | N
         values = lists.positions(offsets).astype(np.float64) if is_run else np.ones(len(docs))
     numbered = "query" not in table
     queries = Strings.of_integers(np.arange(len(table))) if numbered else table.strings("query")
-    block = Block.of_stretches(queries, np.diff(offsets), docs, values)
+    block = Block.of_stretches(queries, lists.lengths_of(offsets), docs, values)
     if is_run and len(block.queries) < len(queries):
         row = int((block.codes != np.arange(len(queries))).argmax())
         raise table.error(
@@ -74,7 +74,7 @@ def _beside(table: Columns, role: str, offsets: np.ndarray) -> tuple[np.ndarray 
     if not (written or is_list(column)):
         return None, ""
     own_offsets, items = explode(table, role)
-    if np.diff(own_offsets).max(initial=0) <= 1 < np.diff(offsets).max(initial=0):
+    if lists.lengths_of(own_offsets).max(initial=0) <= 1 < lists.lengths_of(offsets).max(initial=0):
         return None, ""
     if (own_offsets != offsets).any():
         row = int((own_offsets != offsets).argmax()) - 1

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from meanap.core import threads
+from meanap.core import lists, threads
 from meanap.core.errors import InputError, quote
 from meanap.core.strings import Strings
 from meanap.io.files import HEAD_BYTES, Input, not_text
@@ -171,7 +171,7 @@ def _parse(text: np.ndarray, layout: Layout, file: Input) -> _Parsed:
     )
     docs = Strings(doc_offsets[: n_rows + 1], doc_data[: doc_offsets[n_rows]])
     block = Block.of_stretches(
-        queries, np.diff(stretches[: n_stretches + 1]), docs, values[:n_rows]
+        queries, lists.lengths_of(stretches[: n_stretches + 1]), docs, values[:n_rows]
     )
     return _Parsed(block, tokeniser.n_lines, line)
 

@@ -91,7 +91,7 @@ def _lines(
 
 def _check_ids(ids: Strings, kind: str, never_first: bytes = b"") -> None:
     """Refuse ids that would read back as other fields, or as a comment."""
-    unfit = np.diff(ids.offsets) == 0
+    unfit = lists.lengths_of(ids.offsets) == 0
     if not unfit.any():
         unfit = np.isin(ids.data[ids.offsets[:-1]], list(never_first))
         blanks = np.flatnonzero(ids.bytes <= ord(" ")) + ids.offsets[0]
